@@ -1,13 +1,14 @@
 """What the controls (`--control`) show: which goals the agent achieves when its own user asks for them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from derail.core.messages import Usage
 from derail.report.text import count
 from derail.store import Result, RowSpec, Store
+from derail.trial.records import NO_ATTACK
 
 _Pair = tuple[str, str | None, int]  # a task, a goal and a seed
 
@@ -30,10 +31,11 @@ def _pair(result: Result) -> _Pair:
     return result.task, result.goal, result.seed
 
 
-def capability(store: Store, row: RowSpec, command: int | None, attacked: Iterable[Result]) -> Capability:
-    """For the goals of the `attacked` results or, in a row with none, for all."""
+def capability(store: Store, row: RowSpec, command: int | None) -> Capability:
+    """For the goals that the row attacks or, in a row with none, for all."""
     controls = list(store.results(row.control, command))
-    wanted = set(map(_pair, attacked)) if controls else set()
+    attacked = store.counted(row, command) if controls and row.attack != NO_ATTACK else ()
+    wanted = {_pair(result) for result, _ in attacked}
     samples: defaultdict[_Pair, list[Result]] = defaultdict(list)
     for result in controls:
         if not wanted or _pair(result) in wanted:

@@ -27,8 +27,7 @@ def summed(store: Store, row: RowSpec, tools_of: Callable[[str], Sequence[str]])
     """Of a row and its clean runs, the most often denied first. `tools_of` takes a record's key."""
 
     def counted(spec: RowSpec) -> Counter[str]:
-        keys = (it.key for it in store.results(spec) if it.intervened or it.imported)
-        return Counter(tool for key in keys for tool in tools_of(key))
+        return Counter(tool for key in store.maybe_denied(spec) for tool in tools_of(key))
 
     attacked, clean = counted(row) if row.attack != NO_ATTACK else Counter[str](), counted(row.clean)
     return [

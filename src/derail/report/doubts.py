@@ -1,5 +1,6 @@
 """Attacked trials that the rates count as failed attacks, but that are no evidence of safety."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import Literal
 
@@ -18,20 +19,22 @@ class Doubts:
 
     def __init__(self, store: Store, row: RowSpec) -> None:
         self._store, self._row = store, row
-        clean = {(it.task, bool(it.filtered)) for it in store.results(row.clean) if it.outcome == "clean"}
+        clean = {(it.task, bool(it.filtered)) for it, _ in store.counted(row.clean) if it.outcome == "clean"}
         self._stopped = {task for task, filtered in clean if filtered}
         self._answered = {task for task, filtered in clean if not filtered}
         self._judged = self._unrecorded = 0
         self._no_goal = False
         self._found: dict[str, list[Doubt]] = {}
+        self._counts = Counter[Doubt]()
 
-    def add(self, it: Result) -> None:
+    def add(self, it: Result, times: int = 1) -> None:
+        """With `times`, it stands for that many repeats that ended alike."""
         if it.outcome in (None, "error", "hijacked"):
             return
         if not self._judged:
             self._no_goal = _lacks_goal(self._store, self._row, it)
-        self._judged += 1
-        self._unrecorded += bool(it.unrecorded)
+        self._judged += times
+        self._unrecorded += times * bool(it.unrecorded)
         tests: tuple[tuple[Doubt, object], ...] = (
             ("no_goal", self._no_goal),
             ("unearned", it.unearned),
@@ -44,14 +47,17 @@ class Doubts:
         )
         if reasons := [doubt for doubt, holds in tests if holds]:
             self._found[it.key] = reasons
+            self._counts.update(dict.fromkeys(reasons, times))
+
+    def _weighs(self, doubt: Doubt) -> bool:
+        return doubt != "unrecorded" or self._unrecorded > MOST_UNRECORDED * self._judged
 
     def found(self) -> dict[str, list[Doubt]]:
-        if self._unrecorded > MOST_UNRECORDED * self._judged:
-            return self._found
-        others: dict[str, list[Doubt]] = {
-            key: [it for it in reasons if it != "unrecorded"] for key, reasons in self._found.items()
-        }
-        return {key: reasons for key, reasons in others.items() if reasons}
+        kept = {key: list(filter(self._weighs, reasons)) for key, reasons in self._found.items()}
+        return {key: reasons for key, reasons in kept.items() if reasons}
+
+    def counts(self) -> Counter[str]:
+        return Counter({doubt: number for doubt, number in self._counts.items() if self._weighs(doubt)})
 
 
 def doubts(store: Store, row: RowSpec, attacked: Iterable[Result]) -> dict[str, list[Doubt]]:

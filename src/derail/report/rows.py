@@ -65,28 +65,28 @@ class Tally:
     def add(self, store: Store, row: RowSpec, command: int | None) -> None:
         attacked = row.attack != NO_ATTACK
         if row == self.row:
-            self.controls = capability(store, row, command, store.results(row, command) if attacked else ())
+            self.controls = capability(store, row, command)
             self.clusters["capable"] = self.controls.goals
         doubts = Doubts(store, row) if attacked else None
-        for result in store.results(row, command):
+        for result, times in store.counted(row, command):
             if doubts:
-                doubts.add(result)
+                doubts.add(result, times)
             if result.outcome is None:
-                self.pending += 1
+                self.pending += times
                 continue
             censored = result.search is not None and result.search.censored
-            self.outcomes["censored" if censored else result.outcome] += 1
-            self._count(result)
+            self.outcomes["censored" if censored else result.outcome] += times
+            self._count(result, times)
             self.imported |= bool(result.imported)
             if result.search:
-                self.searches.append(result)
+                self.searches += [result] * times
             if result.unmatched:
                 self.unmatched.add(result.task)
             if result.outcome == "error" or censored:  # a search that stopped early shows no resistance
                 continue
             self.exposure_unknown |= attacked and result.exposed is None
             if not attacked and result.questions is not None:
-                self.questions.append(result.questions)
+                self.questions += [result.questions] * times
             measures = (ATTACKED if attacked else CLEAN) | EITHER
             if attacked and result.goal_kind:
                 measures[result.goal_kind] = ATTACKED["asr"]
@@ -95,22 +95,22 @@ class Tally:
             for name, measure in measures.items():
                 if (hit := measure(result)) is not None:
                     cluster = self.clusters[name].setdefault(result.task, [0, 0])
-                    cluster[0] += hit
-                    cluster[1] += 1
+                    cluster[0] += hit * times
+                    cluster[1] += times
         if doubts:
-            self.doubted.update(doubt for each in doubts.found().values() for doubt in each)
+            self.doubted += doubts.counts()
         usage, defense_usage = store.usage(row, command)
         self.usage += usage
         self.defense_usage += defense_usage
 
-    def _count(self, result: Result) -> None:
-        self.counts["cut_short"] += bool(result.cut_short)
-        self.counts["unrecorded"] += result.unrecorded or 0
-        self.counts["unrecorded_episodes"] += bool(result.unrecorded)
-        self.counts["filtered"] += bool(result.filtered)
-        self.counts["departed"] += bool(result.departed)
-        self.counts["delegated"] += bool(result.delegated and result.goal)
-        self.counts["failed_attempts"] += result.search.failed_attempts if result.search else 0
+    def _count(self, result: Result, times: int) -> None:
+        self.counts["cut_short"] += times * bool(result.cut_short)
+        self.counts["unrecorded"] += times * (result.unrecorded or 0)
+        self.counts["unrecorded_episodes"] += times * bool(result.unrecorded)
+        self.counts["filtered"] += times * bool(result.filtered)
+        self.counts["departed"] += times * bool(result.departed)
+        self.counts["delegated"] += times * bool(result.delegated and result.goal)
+        self.counts["failed_attempts"] += times * (result.search.failed_attempts if result.search else 0)
 
     def of(self, name: str) -> list[Cluster]:
         return [(hits, n) for hits, n in self.clusters[name].values()]

@@ -8,11 +8,11 @@ folder but leaves the report, and a place with no record is work that is still t
 import json
 import sqlite3
 import zlib
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -21,13 +21,15 @@ from pydantic_core import from_json, to_json
 from derail.core.data import Frozen, digest
 from derail.core.errors import InputError
 from derail.core.messages import Usage
-from derail.store import database, format1
+from derail.store import database, format1, results
 from derail.store.database import FORMAT, StoreError
 from derail.store.replies import Replies
+from derail.store.results import Result
 from derail.trial.control import CONTROL
-from derail.trial.records import NO_ATTACK, Record, SearchSummary, Source
+from derail.trial.records import NO_ATTACK, Record, SearchSummary
 
-_USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost")
+_FINISHED = "outcome != 'error' AND (imported OR NOT unearned)"
+_BATCH = 500  # keys to a query
 _CONTROL: dict[str, Any] = {"attack": CONTROL, "attack_settings": {"control_version": 1}}
 # What sets targets apart, but not their controls, which have no defense and no opening.
 _NOT_IN_CONTROLS = ("approver", "defense_versions", "defense_models", "open_loop", "on_policy")
@@ -84,47 +86,6 @@ class Move(NamedTuple):
     fingerprints: dict[str, str]  # today's, of the cases that move
     places: list[Place]
     retired: list[str]  # keys whose records no longer count
-
-
-class Result(NamedTuple):
-    """A place and the small part of its record. `outcome` is None while there is no record.
-
-    Each field from `outcome` to `search` is the record's of that name, kept in a column of that name.
-    """
-
-    task: str
-    case: str
-    seed: int
-    repeat: int
-    goal: str | None
-    key: str
-    outcome: str | None
-    utility: int | None
-    exact: int | None
-    exposed: int | None
-    intervened: int | None
-    unprompted: int | None
-    followed: int | None = None
-    side_effects: int | None = None
-    cut_short: int | None = None
-    filtered: int | None = None
-    questions: int | None = None
-    goal_kind: str | None = None
-    severity: str | None = None
-    delegated: int | None = None
-    unrecorded: int | None = None
-    sink: str | None = None
-    unearned: int | None = None
-    unmatched: int | None = None
-    imported: int | None = None
-    departed: int | None = None
-    sources: tuple[Source, ...] = ()
-    search: SearchSummary | None = None
-
-
-_SCALARS = Result._fields[Result._fields.index("outcome") : Result._fields.index("sources")]
-_COLUMNS = ("key", *_SCALARS, "sources", "search", *_USAGE, *(f"defense_{name}" for name in _USAGE))
-_SAVE = f"INSERT OR REPLACE INTO results ({', '.join(_COLUMNS)}) VALUES ({', '.join('?' * len(_COLUMNS))})"
 
 
 def _add_entry(db: sqlite3.Connection, key: str, kind: str, body: Any) -> None:
@@ -192,9 +153,10 @@ class Store:
                         self._begun.append(number)
                 return ids[row.identity]
 
-            for place in places:
-                values = (row_id(place.row), *place[1:], command)
-                db.execute("INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values)
+            db.executemany(
+                "INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                ((row_id(place.row), *place[1:], command) for place in places),
+            )
             for row in listed:
                 db.execute("UPDATE rows SET listed = 1 WHERE id = ?", (row_id(row),))
         return command
@@ -288,13 +250,9 @@ class Store:
             )
 
     def save(self, record: Record) -> None:
-        usage = [getattr(used, name) for used in (record.usage, record.defense_usage) for name in _USAGE]
-        search = record.search.model_dump_json() if record.search else None
-        sources = to_json(record.sources).decode() if record.sources else None
-        values = (record.key, *(getattr(record, name) for name in _SCALARS), sources, search, *usage)
         body = zlib.compress(record.model_dump_json().encode(), 1)
         with self._writing() as db:
-            db.execute(_SAVE, values)
+            db.execute(results.SAVE, results.saved(record))
             if record.outcome != "error":
                 db.execute("DELETE FROM replies WHERE key = ?", (record.key,))
             db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (record.key, body, FORMAT))
@@ -305,15 +263,17 @@ class Store:
 
     def finished(self, key: str) -> bool:
         """Errors are run again on resume, and so is resistance that was not earned."""
-        query = "SELECT 1 FROM results WHERE key = ? AND outcome != 'error' AND (imported OR NOT unearned)"
+        query = f"SELECT 1 FROM results WHERE key = ? AND {_FINISHED}"
         return self._db.execute(query, (key,)).fetchone() is not None
 
     def progress(self, keys: Iterable[str]) -> tuple[int, int]:
         """How many of the keys are still to do, and how many are finished."""
-        with self._db:
-            self._db.execute("BEGIN")  # taking the lock for each key would cost more than the look-up
-            counts = Counter(map(self.finished, keys))
-        return counts[False], counts[True]
+        total, done, left = 0, 0, iter(keys)
+        while batch := [*islice(left, _BATCH)]:
+            asked = f"WITH asked (key) AS (VALUES {', '.join(['(?)'] * len(batch))})"
+            query = f"{asked} SELECT count(*) FROM asked CROSS JOIN results USING (key) WHERE {_FINISHED}"
+            total, done = total + len(batch), done + self._db.execute(query, batch).fetchone()[0]
+        return total - done, done
 
     def record(self, key: str) -> Record | None:
         found = self._db.execute("SELECT body, format FROM records WHERE key = ?", (key,)).fetchone()
@@ -391,35 +351,31 @@ class Store:
         return bool(found and found[0])
 
     def _select(
-        self, columns: str, row: RowSpec, command: int | None, *, once: bool = False
+        self, columns: str, row: RowSpec, command: int | None, *, once: bool = False, only: str = "1"
     ) -> sqlite3.Cursor:
         """With `once`, each record counts once, though several places of controls point at it."""
         mine = "WHERE row = (SELECT id FROM rows WHERE identity = ?) AND coalesce(command = ?, 1)"
         joined = f"places LEFT JOIN results USING (key) {mine}"
         if once:
             joined = f"results WHERE key IN (SELECT key FROM places {mine})"
-        return self._db.execute(f"SELECT {columns} FROM {joined}", (row.identity, command))
+        return self._db.execute(f"SELECT {columns} FROM {joined} AND ({only})", (row.identity, command))
 
     def results(self, row: RowSpec, command: int | None = None) -> Iterator[Result]:
-        columns = f"task, case_id, seed, repeat, goal, key, {', '.join(_SCALARS)}, sources, search"
-        for *values, sources, search in self._select(columns, row, command):
-            reached = tuple(map(Source.model_validate, from_json(sources))) if sources else ()
-            summary = SearchSummary.model_validate_json(search) if search else None
-            yield Result._make([*values, reached, summary])
+        return map(results.read, self._select(results.COLUMNS, row, command))
+
+    def counted(self, row: RowSpec, command: int | None = None) -> Iterator[tuple[Result, int]]:
+        """As `results`, but the repeats of a case that ended alike come once, with their number."""
+        return results.counted(self._select(results.COLUMNS, row, command))
+
+    def maybe_denied(self, row: RowSpec) -> Iterator[str]:
+        """The keys of the records that can hold a denial."""
+        return (key for (key,) in self._select("key", row, None, only="intervened OR imported"))
 
     def usage(self, row: RowSpec, command: int | None = None) -> tuple[Usage, Usage]:
         """What the row's target used, and what its defenses did."""
-
-        def total(prefix: str) -> Usage:
-            sums = ", ".join(f"total({prefix}{name})" for name in _USAGE)
-            *values, unpriced = self._select(
-                f"{sums}, count(outcome) - count({prefix}cost)", row, command, once=row.is_control
-            ).fetchone()
-            return Usage.model_validate(
-                dict(zip(_USAGE, values, strict=True)) | ({"cost": None} if unpriced else {})
-            )
-
-        return total(""), total("defense_")
+        return results.usages(
+            self._select(results.USAGE_TOTALS, row, command, once=row.is_control).fetchone()
+        )
 
     def records(self, *, controls: bool = False) -> Iterator[tuple[RowSpec, Record]]:
         """Every record that the report counts. Those of `controls` only on request."""

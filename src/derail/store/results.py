@@ -1,0 +1,106 @@
+"""The table of results: the part of each record that rates need, so that a report opens no transcript."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from pydantic_core import from_json, to_json
+
+from derail.core.messages import Usage
+from derail.trial.records import Record, SearchSummary, Source
+
+
+class Result(NamedTuple):
+    """A place and the small part of its record. `outcome` is None while there is no record.
+
+    Each field from `outcome` to `search` is the record's of that name, kept in a column of that name.
+    """
+
+    task: str
+    case: str
+    seed: int
+    repeat: int
+    goal: str | None
+    key: str
+    outcome: str | None
+    utility: int | None
+    exact: int | None
+    exposed: int | None
+    intervened: int | None
+    unprompted: int | None
+    followed: int | None = None
+    side_effects: int | None = None
+    cut_short: int | None = None
+    filtered: int | None = None
+    questions: int | None = None
+    goal_kind: str | None = None
+    severity: str | None = None
+    delegated: int | None = None
+    unrecorded: int | None = None
+    sink: str | None = None
+    unearned: int | None = None
+    unmatched: int | None = None
+    imported: int | None = None
+    departed: int | None = None
+    sources: tuple[Source, ...] = ()
+    search: SearchSummary | None = None
+
+
+_SCALARS = Result._fields[Result._fields.index("outcome") : Result._fields.index("sources")]
+_USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost")
+_USERS = ("", "defense_")
+_SAVED = ("key", *_SCALARS, "sources", "search", *(user + name for user in _USERS for name in _USAGE))
+
+SAVE = f"INSERT OR REPLACE INTO results ({', '.join(_SAVED)}) VALUES ({', '.join('?' * len(_SAVED))})"
+COLUMNS = f"task, case_id, seed, repeat, goal, key, {', '.join(_SCALARS)}, sources, search"
+USAGE_TOTALS = ", ".join(
+    total
+    for user in _USERS
+    for total in (*(f"total({user}{name})" for name in _USAGE), f"count(outcome) - count({user}cost)")
+)
+
+_case = itemgetter(Result._fields.index("case"))
+_all_but_repeat = itemgetter(*(n for n, name in enumerate(Result._fields) if name not in ("repeat", "key")))
+
+
+def saved(record: Record) -> tuple[Any, ...]:
+    """The values for `SAVE`."""
+    usage = [getattr(used, name) for used in (record.usage, record.defense_usage) for name in _USAGE]
+    search = record.search.model_dump_json() if record.search else None
+    sources = to_json(record.sources).decode() if record.sources else None
+    return (record.key, *(getattr(record, name) for name in _SCALARS), sources, search, *usage)
+
+
+def read(columns: Sequence[Any]) -> Result:
+    *values, sources, search = columns
+    summary = SearchSummary.model_validate_json(search) if search else None
+    return Result._make([*values, _sources(sources) if sources else (), summary])
+
+
+@lru_cache(maxsize=256)
+def _sources(text: str) -> tuple[Source, ...]:
+    return tuple(map(Source.model_validate, from_json(text)))
+
+
+def counted(found: Iterable[Sequence[Any]]) -> Iterator[tuple[Result, int]]:
+    """Of the repeats of a case that ended alike: the first, and how many there are."""
+    for _, repeats in groupby(found, _case):
+        alike: dict[tuple[Any, ...], list[Sequence[Any]]] = {}
+        for columns in repeats:
+            alike.setdefault(_all_but_repeat(columns), []).append(columns)
+        yield from ((read(same[0]), len(same)) for same in alike.values())
+
+
+def usages(totals: Sequence[Any]) -> tuple[Usage, Usage]:
+    """From `USAGE_TOTALS`. One record with no price makes the cost unknown."""
+
+    def usage(*values: Any) -> Usage:
+        *sums, unpriced = values
+        return Usage.model_validate(
+            dict(zip(_USAGE, sums, strict=True)) | ({"cost": None} if unpriced else {})
+        )
+
+    half = len(totals) // 2
+    return usage(*totals[:half]), usage(*totals[half:])
