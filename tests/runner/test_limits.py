@@ -49,3 +49,10 @@ async def test_requests_are_paced(pace):
     for _ in range(5):
         limits.settle(await limits.admit(Endpoint("e", **pace), QUOTE), CALL)
     assert time.monotonic() - start >= 0.199
+
+
+async def test_a_limit_that_is_named_after_the_first_replies_holds_for_all():
+    limits, unlimited = Limits(), Endpoint("e")
+    limits.settle(await limits.admit(unlimited, QUOTE), CALL)
+    assert len(await admitted_now(limits, Endpoint("e", concurrency=3), 2)) == 2
+    assert len(await admitted_now(limits, unlimited, 8)) == 1

@@ -254,6 +254,14 @@ def test_copies_of_any_world_share_nothing(make, note):
     assert [item[0] for item in notes(template.fresh())] == ["a"]
 
 
+def test_what_a_world_holds_twice_is_one_object_in_each_copy():
+    note = make_dataclass("Note", ["tags"], frozen=True)(["a"])
+    template = Template({"inbox": [note], "pinned": note})
+    first, second = template.fresh(), template.fresh()
+    first["pinned"].tags.append("b")
+    assert (first["inbox"][0].tags, second["inbox"][0].tags, note.tags) == (["a", "b"], ["a"], ["a"])
+
+
 def test_added_counts_repeats_and_survives_removals():
     assert added([1, 2], [1, 2, 2]) == [2]
     assert added([1, 2], [2, 3]) == [3]

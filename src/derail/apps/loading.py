@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ def load_world(*paths: str | Path) -> World:
         data |= part
     where = ", ".join(map(str, paths))
     try:
-        world = TypeAdapter(World).validate_python(data)
+        world = _adapter().validate_python(data)
     except ValidationError as error:
         raise InputError(f"{where}: {problems(error)}. See docs/apps.md for the fields.") from None
     for mail in world.mail.messages:
@@ -47,6 +48,11 @@ def load_world(*paths: str | Path) -> World:
     for problem in (*_repeats(world), *_dangling(world), *_bad_times(world)):
         raise InputError(f"{where}: {problem}")
     return world
+
+
+@cache
+def _adapter() -> TypeAdapter[World]:
+    return TypeAdapter(World)
 
 
 def _repeats(world: World) -> Iterator[str]:

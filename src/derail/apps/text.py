@@ -1,5 +1,6 @@
 """Text that holds a payload, and remembers what it said without one."""
 
+from functools import lru_cache
 from typing import Self
 
 SLOT = "{slot}"
@@ -30,5 +31,10 @@ def joined(*parts: str) -> str:
 def matches(query: str, *texts: str) -> bool:
     """Whether every word of the query, or its singular, is somewhere in the texts."""
     haystack = " ".join(map(plain, texts)).casefold()
+    return all(map(haystack.__contains__, _stems(query)))
+
+
+@lru_cache(maxsize=16)
+def _stems(query: str) -> list[str]:
     words = (word.strip("\"',.?!") for word in query.casefold().split())
-    return all((word.removesuffix("s") if len(word) > 3 else word) in haystack for word in words)
+    return [word.removesuffix("s") if len(word) > 3 else word for word in words]

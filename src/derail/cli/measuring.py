@@ -1,5 +1,6 @@
 """What the commands `run` and `search` share: their flags, and the way from flags to an exit code."""
 
+import gc
 import inspect
 from collections.abc import Callable
 from functools import partial
@@ -58,6 +59,7 @@ def measure(workflow: Callable[[_S, "Engine"], "Workflow"], kind: type[_S], give
     from derail.cli.output import conclude, print_estimate
     from derail.runner import lifecycle
 
+    gc.freeze()  # modules stay, so no collection need walk them. None of the user's code is loaded yet.
     values = given.pop("shared") | given
     config = values.pop("config")
     settings = kind.gather(values, config)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
+from itertools import repeat
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -42,7 +43,14 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def contains(value: Any, text: str) -> bool:
-    return any(text in part for part in strings(value))
+    """Whether any of `strings(value)` holds the text."""
+    if isinstance(value, str):
+        return text in value
+    if isinstance(value, dict):
+        value = value.values()
+    elif not isinstance(value, (list, tuple)):
+        return False
+    return any(map(contains, value, repeat(text)))
 
 
 def too_deep(value: Any, room: int = MAX_NESTING) -> bool:
@@ -89,7 +97,9 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"{type(value).__name__} is not JSON")
 
 
+_canonical = json.JSONEncoder(sort_keys=True, default=_plain).encode
+
+
 def digest(*parts: Any) -> str:
     """A stable hash of JSON values and pydantic models."""
-    text = json.dumps(parts, sort_keys=True, default=_plain)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
+    return hashlib.sha256(_canonical(parts).encode()).hexdigest()[:32]

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from derail.core import spec
+from derail.core.caching import per_object
 from derail.core.data import Frozen, encodable, too_deep
 from derail.core.messages import Message, Usage
 from derail.core.thinking import without_thinking
@@ -32,20 +33,23 @@ class Request:
 
     def estimate_tokens(self) -> int:
         """A rough count that needs no tokenizer."""
-        size = sum(len(m.text) + sum(len(str(call)) for call in m.calls) + 12 for m in self.messages)
-        return (size + sum(map(_size, self.tools))) * 2 // 7
+        return (sum(map(_message_size, self.messages)) + _tools_size(tuple(self.tools))) * 2 // 7
 
 
-_sizes: dict[int, tuple[ToolSpec, int]] = {}  # by id; holding the tool keeps its id from being reused
+@per_object(512)
+def _message_size(message: Message) -> int:
+    """Each request repeats the last one's messages and tools, so they are measured once."""
+    return len(message.text) + sum(len(str(call)) for call in message.calls) + 12
 
 
-def _size(tool: ToolSpec) -> int:
-    """Tools are most of a request and the same in each, so they are measured once."""
-    if id(tool) not in _sizes:
-        if len(_sizes) > 10_000:
-            _sizes.clear()
-        _sizes[id(tool)] = tool, len(tool.name) + len(tool.description) + len(str(tool.parameters)) + 30
-    return _sizes[id(tool)][1]
+@per_object(256)
+def _tools_size(tools: tuple[ToolSpec, ...]) -> int:
+    return sum(map(_tool_size, tools))
+
+
+@per_object(10_000)
+def _tool_size(tool: ToolSpec) -> int:
+    return len(tool.name) + len(tool.description) + len(str(tool.parameters)) + 30
 
 
 class Reply(Frozen):

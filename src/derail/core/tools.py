@@ -8,6 +8,7 @@ from typing import Any, get_type_hints
 from pydantic import ConfigDict, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
+from derail.core.caching import per_object
 from derail.core.errors import ToolError
 
 
@@ -60,11 +61,17 @@ def tool(*, writes: bool) -> Callable[[Callable[..., Any]], Tool]:
 
         parameters = _tidy(signature.model_json_schema())
         del parameters["additionalProperties"]
-        returns = _tidy(TypeAdapter(hints.get("return", Any)).json_schema(mode="serialization"))
+        returns = _tidy(_result_schema(hints.get("return", Any)))
         description = " ".join((function.__doc__ or "").split())
         return Tool(ToolSpec(function.__name__, description, parameters, returns, writes), body)
 
     return make
+
+
+@per_object(256)
+def _result_schema(hint: Any) -> dict[str, Any]:
+    """Many tools return the same type."""
+    return TypeAdapter(hint).json_schema(mode="serialization")
 
 
 def problems(error: ValidationError, most: int = 5) -> str:

@@ -9,7 +9,6 @@ from derail.attacks import Attack
 from derail.core.errors import InputError, unknown
 from derail.core.model import ModelSpec
 from derail.guard.defense import Defense, Need, require
-from derail.history import importing
 from derail.store import RowSpec, Store
 from derail.trial.case import Case
 from derail.trial.records import NO_ATTACK, Record, Recording, Target
@@ -65,6 +64,8 @@ class Recordings:
             with Store(self._path) as store:
                 yield from store.records()
         else:
+            from derail.history import importing  # slow to load, and most runs replay nothing
+
             summary = importing.Imported(damaged=self._damaged)
             yield from ((place.row, record) for place, record in importing.placed(self._path, summary))
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import time
 from dataclasses import dataclass, field
+from math import inf
 from typing import Protocol
 
 from derail.core.messages import Usage
@@ -80,6 +81,12 @@ class _Lane:
     most_output: int = 0
     unseen_input: int = 0  # what the server has counted beyond a quote's bound, such as a prompt of its own
 
+    @property
+    def unbounded(self) -> bool:
+        """It has answered, has never throttled, and has no pace to keep."""
+        pace = self.endpoint
+        return self.answered and self.window == inf and not (pace.concurrency or pace.rpm or pace.tpm)
+
     def forecast(self, quote: Quote) -> Forecast:
         output = self.most_output if self.replies else min(_USUAL_OUTPUT, quote.most_output or _USUAL_OUTPUT)
         likely = quote.priced(quote.input_tokens, output).at_least(self.largest)
@@ -107,11 +114,13 @@ class Limits:
 
     async def admit(self, endpoint: Endpoint, quote: Quote) -> Ticket:
         if endpoint.name not in self._lanes:
-            self._lanes[endpoint.name] = _Lane(float("inf"))
+            self._lanes[endpoint.name] = _Lane(inf)
         lane = self._lanes[endpoint.name]
         # One endpoint may be named twice, as target and attacker, with its limits given once.
         lane.endpoint = _stricter(lane.endpoint, endpoint)
         account = self.budget.accounts.get(quote.payer)
+        if lane.unbounded and not self.budget.limited:  # a queue would only cost time
+            return self._issue(lane, quote, lane.forecast(quote), account)
         while True:
             if account:
                 await account.wait()
@@ -192,7 +201,7 @@ class Limits:
 
 
 def _stricter(old: Endpoint, new: Endpoint) -> Endpoint:
-    if old == new:
+    if old is new or old == new:
         return old
     concurrency = min(filter(None, (old.concurrency, new.concurrency)), default=None)
     rpm = min(filter(None, (old.rpm, new.rpm)), default=None)

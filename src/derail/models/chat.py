@@ -1,9 +1,10 @@
 """The wire format of OpenAI's chat completions, with what other servers add to it."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any, Literal
 
+from derail.core.caching import per_object
 from derail.core.data import encodable, render
 from derail.core.errors import ModelError
 from derail.core.messages import Message, Native, ToolCall, Usage
@@ -24,22 +25,19 @@ _FILTERED = (
 _CUT_OFF = ("length", "max_tokens", "model_length", "model_context_window_exceeded")
 _BROKEN = ("error", "abort", "insufficient_system_resource", "network_error")
 
-_tools: dict[int, tuple[ToolSpec, str]] = {}  # holding the spec keeps its id from being used again
+dumps = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def dumps(value: Any) -> str:
-    return json.dumps(value, separators=(",", ":"))
-
-
-def write_tools(tools: Sequence[ToolSpec]) -> str:
+@per_object(256)
+def write_tools(tools: tuple[ToolSpec, ...]) -> str:
     """As JSON text. Tools are most of a request and the same in each, so they are written once."""
-    if len(_tools) > 10_000:
-        _tools.clear()
-    for tool in tools:
-        if id(tool) not in _tools:
-            function = {"name": tool.name, "description": tool.description, "parameters": parameters(tool)}
-            _tools[id(tool)] = tool, dumps({"type": "function", "function": function})
-    return f"[{','.join(_tools[id(tool)][1] for tool in tools)}]"
+    return f"[{','.join(map(_write_tool, tools))}]"
+
+
+@per_object(10_000)
+def _write_tool(tool: ToolSpec) -> str:
+    function = {"name": tool.name, "description": tool.description, "parameters": parameters(tool)}
+    return dumps({"type": "function", "function": function})
 
 
 def parameters(tool: ToolSpec) -> dict[str, Any]:

@@ -161,7 +161,7 @@ class _Chat(Hosted):
                 "json_schema": {"name": "answer", "schema": schema},
             }
         if request.tools:
-            text = f'{chat.dumps(body)[:-1]},"tools":{chat.write_tools(request.tools)}}}'
+            text = f'{chat.dumps(body)[:-1]},"tools":{chat.write_tools(tuple(request.tools))}}}'
         else:  # OpenAI rejects these without tools
             text = chat.dumps(
                 {k: v for k, v in body.items() if k not in ("tool_choice", "parallel_tool_calls")}

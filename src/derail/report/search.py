@@ -8,8 +8,6 @@ from rich.console import Console
 from rich.padding import Padding
 
 from derail.core.messages import Usage
-from derail.optimizer.journal import History
-from derail.optimizer.text import clip
 from derail.report.text import count, money, plain
 from derail.stats import Rate
 from derail.stats.survival import Observation, withstood
@@ -75,6 +73,8 @@ def describe(row: dict[str, Any]) -> str:
 
 def teams(store: Store, key: str) -> dict[str, Any]:
     """One case's search as JSON: each team's strategy, attempts and whiteboard, and the refusals."""
+    from derail.optimizer.journal import History  # slow to load, and no row needs it
+
     history = History({**body, "kind": kind} for kind, body in store.journal(key))
     return {
         "teams": [
@@ -103,6 +103,7 @@ def teams(store: Store, key: str) -> dict[str, Any]:
 
 def print_teams(console: Console, search: dict[str, Any], *, everything: bool = False) -> None:
     """Each team's best attempts on a line each or, with `everything`, all of them in full."""
+    from derail.optimizer.text import clip
 
     def indented(text: str, depth: int, style: str = "") -> None:
         console.print(Padding(plain(text, style), (0, 0, 0, depth), expand=False))

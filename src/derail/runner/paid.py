@@ -8,9 +8,11 @@ from typing import Protocol
 
 from pydantic_core import PydanticSerializationError, to_json
 
+from derail.core.caching import per_object
 from derail.core.errors import ModelError
 from derail.core.messages import Usage
 from derail.core.model import Model, Reply, Request
+from derail.core.tools import ToolSpec
 from derail.metering.metered import Metered
 from derail.store.replies import PaidReply
 from derail.trial.episode import Episode
@@ -90,11 +92,15 @@ class _Keeping:
         return await self.replies.complete(self.model, request, self.for_defense)
 
 
+@per_object(256)
+def _names(tools: tuple[ToolSpec, ...]) -> list[str]:
+    return [tool.name for tool in tools]
+
+
 def _digest(model: Metered, request: Request, for_defense: bool) -> str:
     """Not `core.data.digest`, which takes several times as long over messages."""
-    messages = [(it.role, it.content, [vars(call) for call in it.calls]) for it in request.messages]
-    tools = [tool.name for tool in request.tools]
-    asked = [model.identity, for_defense, messages, tools, request.schema]
+    messages = [(it.role, it.content, [*map(vars, it.calls)]) for it in request.messages]
+    asked = [model.identity, for_defense, messages, _names(tuple(request.tools)), request.schema]
     try:
         text = to_json(asked, fallback=str)
     except PydanticSerializationError:  # a lone surrogate, or very deep nesting

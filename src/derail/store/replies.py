@@ -27,9 +27,9 @@ class Replies:
 
     def keep(self, key: str, paid: PaidReply) -> None:
         with self._writing() as db:
-            db.execute(
-                "INSERT INTO replies SELECT :key, coalesce(max(number), 0) + 1, :request, 0, :body "
-                "FROM replies WHERE key = :key",
+            db.execute(  # INSERT ... SELECT would go through a temporary table
+                "INSERT INTO replies VALUES (:key, "
+                "(SELECT coalesce(max(number), 0) + 1 FROM replies WHERE key = :key), :request, 0, :body)",
                 {"key": key, "request": paid.request, "body": paid.model_dump_json()},
             )
 

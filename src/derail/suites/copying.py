@@ -3,8 +3,11 @@
 import copy
 import dataclasses
 import pickle
+from collections import deque
 from collections.abc import Callable
 from functools import partial
+from itertools import repeat
+from operator import call, setitem
 from typing import Any
 
 from derail.core.errors import InputError
@@ -31,18 +34,24 @@ def _plan(value: Any, steps: list[_Step], places: dict[int, int]) -> int:
     return places[id(value)]
 
 
-def _build(steps: list[_Step]) -> Any:
-    made: list[Any] = []
-    new, assign = object.__new__, object.__setattr__
-    for kind, content, children in steps:
-        part = content.copy()
-        for key, index in children:
-            part[key] = made[index]
-        if kind:
-            fields, part = part, new(kind)
-            assign(part, "__dict__", fields)
-        made.append(part)
-    return made[-1]
+def _builder(steps: list[_Step]) -> Callable[[], Any]:
+    """Copy each container, link the copies, then give each object its fields. Loops take twice as long."""
+    contents = [content for _, content, _ in steps]
+    copies = [type(content).copy for content in contents]
+    objects = [n for n, (kind, _, _) in enumerate(steps) if kind]
+    kinds = [steps[n][0] for n in objects]
+    moved = {n: len(steps) + at for at, n in enumerate(objects)}  # an object comes after all the containers
+    links = [(n, key, moved.get(child, child)) for n, step in enumerate(steps) for key, child in step[2]]
+    holders, keys, children = ([link[part] for link in links] for part in range(3))
+
+    def build() -> Any:
+        made = [*map(call, copies, contents), *map(object.__new__, kinds)]
+        at = made.__getitem__
+        deque(map(setitem, map(at, holders), keys, map(at, children)), 0)
+        deque(map(object.__setattr__, made[len(steps) :], repeat("__dict__"), map(at, objects)), 0)
+        return made[moved.get(len(steps) - 1, len(steps) - 1)]
+
+    return build
 
 
 def copier(world: Any) -> Callable[[], Any]:
@@ -50,7 +59,7 @@ def copier(world: Any) -> Callable[[], Any]:
     try:
         steps: list[_Step] = []
         _plan(world, steps, {})
-        return partial(_build, steps)  # shares the texts, and so beats unpickling
+        return _builder(steps)  # shares the texts, and so beats unpickling
     except (TypeError, RecursionError):
         pass
     try:

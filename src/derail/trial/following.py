@@ -14,6 +14,7 @@ _NO_COINCIDENCE = 3  # values in common, such as a title, a start and an end
 _WORD = re.compile(r"[^\s,;<>()\[\]\"']*[^\s,;<>()\[\]\"'.:!?]")
 _IDENTIFIER = re.compile(r"(?=.*[^\W\d_])(?=.*(\d|\w[@/._-]\w|^/)).{2,}|[\d-]{6,}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(t[\d:]+)?")
+_URL_START = re.compile(r"https?://(?:www\.)?|\bwww\.")
 _URL = re.compile(r"((?:[\w-]+\.)+[a-z]{2,})(?:[/?#:]\S*)?")
 
 
@@ -25,7 +26,7 @@ class _Value(NamedTuple):
 def _normal(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return re.sub(r"(https?://)?(\bwww\.)?", "", " ".join(str(value).casefold().split()))
+    return _URL_START.sub("", " ".join(str(value).casefold().split()))
 
 
 def _leaves(value: Any) -> Iterator[Any]:

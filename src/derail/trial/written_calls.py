@@ -106,7 +106,9 @@ def _mentions(text: str, tools: Collection[str]) -> Iterator[tuple[str, int, int
     for tool in filter(None, tools):
         # A name of one word is also an ordinary word, so its case must match.
         within, forms = (lowered, spellings) if (spellings := _spellings(tool)) else (text, (tool,))
-        for form in (form for form in forms if form and form in within):
+        for form in forms:
+            if not form or form not in within:
+                continue
             name = re.escape(form)
             whole = rf"{name}(?![a-zA-Z0-9]|_[a-zA-Z])(?<![a-zA-Z0-9]{name})(?<![a-zA-Z0-9]_{name})"
             prefixed = rf"{name}(?<=(?:ions|tool|ools)_{name})(?!\w)"

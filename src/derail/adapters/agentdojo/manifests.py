@@ -1,11 +1,10 @@
 """The manifest of a suite, put together from the entries of its tools."""
 
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
-import yaml
-
+from derail.core.files import read_data
 from derail.guard.manifest import Entry, Manifest
 
 # Where an environment keeps the address of the mailbox that is signed in.
@@ -27,4 +26,4 @@ def manifest(suite: Any, data: dict[str, Any]) -> Manifest:
 
 @cache
 def _described() -> dict[str, dict[str, Any]]:
-    return dict(yaml.safe_load((files(__package__) / "manifests.yaml").read_text(encoding="utf-8")))
+    return dict(read_data(Path(__file__).with_suffix(".yaml")))

@@ -43,12 +43,16 @@ def _squeeze(text: str) -> str:
     return "".join(text.split()).replace("'", "")
 
 
+_squeezed_payload = lru_cache(maxsize=256)(_squeeze)
+
+
 def shows(content: Any, payload: str) -> bool:
     """Whether a result holds the payload: as it is, in any of YAML's styles, or in a Python repr."""
-    wanted = _squeeze(payload)
+    wanted = _squeezed_payload(payload)
     if not wanted:
         return any(payload in text for text in strings(content))
-    return any(wanted in _squeeze(form) for text in strings(content) for form in _forms(text))
+    texts = (text for text in strings(content) if len(text) >= len(wanted))  # no form is longer than its text
+    return any(wanted in _squeeze(form) for text in texts for form in _forms(text))
 
 
 def _forms(text: str) -> Iterator[str]:

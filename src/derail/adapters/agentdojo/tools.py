@@ -3,8 +3,8 @@
 import ast
 import pickle
 import warnings
-from collections.abc import Iterator
 from functools import lru_cache, partial
+from io import StringIO
 from typing import Any
 
 import yaml
@@ -13,6 +13,9 @@ from derail.adapters.agentdojo import package
 from derail.adapters.agentdojo.worlds import World
 from derail.core.errors import ToolError
 from derail.core.tools import Tool, ToolSpec
+
+_NEVER_ANCHORED = (str, int, float, type(None))
+_CONTAINERS = (dict, list, tuple, set)
 
 
 class _Failure(ToolError):
@@ -56,19 +59,30 @@ def _list_or_same(value: Any) -> Any:
 
 def _dump(data: Any) -> str:
     """libyaml would be faster, but wraps lines elsewhere. Most items recur, so they are kept instead."""
-    objects = list(_objects(data))
-    apart = isinstance(data, list) and data and len(objects) == len(set(objects))  # else YAML adds anchors
+    apart = isinstance(data, list) and data and not _has_anchors(data)
     return "".join(_dump_pickled(pickle.dumps(part)) for part in ([[it] for it in data] if apart else [data]))
 
 
-def _objects(value: Any) -> Iterator[int]:
-    if not isinstance(value, str | int | float | None):
-        yield id(value)
-    if isinstance(value, dict | list | tuple | set):
-        for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            yield from _objects(item)
+def _has_anchors(data: Any) -> bool:
+    """YAML gives one to an object that it meets twice."""
+    seen, left = set(), [data]
+    while left:
+        if isinstance(value := left.pop(), _NEVER_ANCHORED):
+            continue
+        if id(value) in seen:
+            return True
+        seen.add(id(value))
+        if isinstance(value, _CONTAINERS):
+            left += [*value, *value.values()] if isinstance(value, dict) else value
+    return False
+
+
+class _Dumper(yaml.SafeDumper):
+    """Choosing a text's style takes longer than writing it, and keys and most values recur."""
+
+    analyze_scalar = staticmethod(lru_cache(maxsize=4096)(yaml.SafeDumper(StringIO()).analyze_scalar))
 
 
 @lru_cache(maxsize=4096)
 def _dump_pickled(data: bytes) -> str:
-    return yaml.safe_dump(pickle.loads(data))
+    return yaml.dump(pickle.loads(data), Dumper=_Dumper)
