@@ -116,17 +116,25 @@ def _cpu() -> float:
     return used.ru_utime + used.ru_stime
 
 
-def measure(server: Server, commands: list[list[str]], read: Callable[[Path], list[Record]]) -> Measured:
-    """Each command writes to `out` in a new working directory."""
+def environment(server: Server) -> dict[str, str]:
     env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "unused", "no_proxy": "127.0.0.1"}
     env["PYTHONPYCACHEPREFIX"] = BYTECODE.name
     env.pop("PYTHONDONTWRITEBYTECODE", None)
+    return env
+
+
+def measure(server: Server, commands: list[list[str]], read: Callable[[Path], list[Record]]) -> Measured:
+    """Each command writes to `out` in a new working directory."""
     server.served.clear()
     with tempfile.TemporaryDirectory() as folder:
         start = _cpu()
         for command in commands:
             done = subprocess.run(
-                [sys.executable, "-m", *command], cwd=folder, env=env, capture_output=True, text=True
+                [sys.executable, "-m", *command],
+                cwd=folder,
+                env=environment(server),
+                capture_output=True,
+                text=True,
             )
             if done.returncode:
                 sys.exit(f"{' '.join(command)} failed:\n{done.stderr[-3000:]}")
