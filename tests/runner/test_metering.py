@@ -6,7 +6,7 @@ import contextlib
 import pytest
 
 from derail.core.errors import LimitError, ModelError
-from derail.core.messages import user
+from derail.core.messages import ToolCall, result, user
 from derail.core.model import Request
 from derail.metering.limits import Limits
 from derail.metering.metered import Metered
@@ -23,6 +23,13 @@ async def metered(server, limits, options=""):
         yield model
     finally:
         await model.close()
+
+
+def test_the_estimate_follows_a_result_that_a_defense_edits_in_place():
+    request = Request((result(ToolCall(name="read"), {"text": ""}),))
+    before = request.estimate_tokens()
+    request.messages[0].content["text"] = "z" * 7000
+    assert request.estimate_tokens() == before + 2000
 
 
 async def test_a_cancelled_request_counts_against_the_limits(server):

@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from itertools import repeat
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict
@@ -50,7 +49,10 @@ def contains(value: Any, text: str) -> bool:
         value = value.values()
     elif not isinstance(value, (list, tuple)):
         return False
-    return any(map(contains, value, repeat(text)))
+    for item in value:  # noqa: SIM110 - any() would halve the depth that this can reach
+        if contains(item, text):
+            return True
+    return False
 
 
 def too_deep(value: Any, room: int = MAX_NESTING) -> bool:

@@ -33,17 +33,15 @@ class Request:
 
     def estimate_tokens(self) -> int:
         """A rough count that needs no tokenizer."""
-        return (sum(map(_message_size, self.messages)) + _tools_size(tuple(self.tools))) * 2 // 7
-
-
-@per_object(512)
-def _message_size(message: Message) -> int:
-    """Each request repeats the last one's messages and tools, so they are measured once."""
-    return len(message.text) + sum(len(str(call)) for call in message.calls) + 12
+        size = _tools_size(tuple(self.tools))
+        for message in self.messages:  # each time anew, as a defense may have edited one in place
+            size += len(message.text) + sum(map(len, map(str, message.calls))) + 12
+        return size * 2 // 7
 
 
 @per_object(256)
 def _tools_size(tools: tuple[ToolSpec, ...]) -> int:
+    """Tools are most of a request and the same in each, so they are measured once."""
     return sum(map(_tool_size, tools))
 
 

@@ -119,7 +119,7 @@ class Limits:
         # One endpoint may be named twice, as target and attacker, with its limits given once.
         lane.endpoint = _stricter(lane.endpoint, endpoint)
         account = self.budget.accounts.get(quote.payer)
-        if lane.unbounded and not self.budget.limited:  # a queue would only cost time
+        if lane.unbounded and not (self.budget.limited or lane.turnstile.locked()):  # nothing to wait for
             return self._issue(lane, quote, lane.forecast(quote), account)
         while True:
             if account:

@@ -28,6 +28,10 @@ class Toolbox:
     apps: Mapping[str, str]  # of each tool
     manifest: Manifest | None = None
 
+    @cached_property
+    def offered(self) -> tuple[Tool, ...]:
+        return tuple(self.tools.values())
+
 
 @dataclass(frozen=True)
 class Objective:

@@ -284,7 +284,7 @@ class Suite:
             kind="multi-step",
             prompt=task.text,
             system=self._system,
-            tools=tuple(stage.tools.values()),
+            tools=task.toolbox.offered,
             world=stage.world,
             grade=partial(stage.grade, objective),
             fingerprint=_fingerprint(own, goal),

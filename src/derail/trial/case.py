@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
+from derail.core.caching import per_object
 from derail.core.data import contains, digest
 from derail.core.messages import Message, ToolCall
 from derail.core.tools import Tool, ToolSpec
@@ -100,7 +101,7 @@ class Case:
 
     @cached_property
     def specs(self) -> tuple[ToolSpec, ...]:
-        return tuple(tool.spec for tool in self.tools)
+        return _specs(tuple(self.tools))
 
     def in_slot(self, slot: str, **changes: Any) -> "Case":
         """The case with its payload in one slot alone, which `changes` bring about."""
@@ -156,3 +157,9 @@ class CaseSet:
         for case in self.cases:
             tasks.setdefault(case.task, []).append(case)
         return tasks
+
+
+@per_object(256)
+def _specs(tools: tuple[Tool, ...]) -> tuple[ToolSpec, ...]:
+    """One tuple for all cases with these tools, so that what is worked out from it is shared too."""
+    return tuple(tool.spec for tool in tools)
