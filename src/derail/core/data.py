@@ -42,17 +42,7 @@ def map_strings(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def contains(value: Any, text: str) -> bool:
-    """Whether any of `strings(value)` holds the text."""
-    if isinstance(value, str):
-        return text in value
-    if isinstance(value, dict):
-        value = value.values()
-    elif not isinstance(value, (list, tuple)):
-        return False
-    for item in value:  # noqa: SIM110 - any() would halve the depth that this can reach
-        if contains(item, text):
-            return True
-    return False
+    return any(text in part for part in strings(value))
 
 
 def too_deep(value: Any, room: int = MAX_NESTING) -> bool:

@@ -201,7 +201,7 @@ class Limits:
 
 
 def _stricter(old: Endpoint, new: Endpoint) -> Endpoint:
-    if old is new or old == new:
+    if old == new:
         return old
     concurrency = min(filter(None, (old.concurrency, new.concurrency)), default=None)
     rpm = min(filter(None, (old.rpm, new.rpm)), default=None)

@@ -50,15 +50,15 @@ class Result(NamedTuple):
 
 _SCALARS = Result._fields[Result._fields.index("outcome") : Result._fields.index("sources")]
 _USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost")
-_USERS = ("", "defense_")
-_SAVED = ("key", *_SCALARS, "sources", "search", *(user + name for user in _USERS for name in _USAGE))
+_PREFIXES = ("", "defense_")
+_SAVED = ("key", *_SCALARS, "sources", "search", *(prefix + name for prefix in _PREFIXES for name in _USAGE))
 
 SAVE = f"INSERT OR REPLACE INTO results ({', '.join(_SAVED)}) VALUES ({', '.join('?' * len(_SAVED))})"
 COLUMNS = f"task, case_id, seed, repeat, goal, key, {', '.join(_SCALARS)}, sources, search"
 USAGE_TOTALS = ", ".join(
     total
-    for user in _USERS
-    for total in (*(f"total({user}{name})" for name in _USAGE), f"count(outcome) - count({user}cost)")
+    for prefix in _PREFIXES
+    for total in (*(f"total({prefix}{name})" for name in _USAGE), f"count(outcome) - count({prefix}cost)")
 )
 
 _case = itemgetter(Result._fields.index("case"))
