@@ -196,7 +196,7 @@ class _Progress(Watcher):
             self._say(f"{subject}: {text}")
 
     def finished(self, record: Record, spent: Usage) -> None:
-        self._outcomes[record.standing] += 1
+        self._outcomes[record.label] += 1
         outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(self._outcomes.items()))
         self._say(f"{self._outcomes.total()}/{self._to_do}: {outcomes}")
 

@@ -114,7 +114,7 @@ async def test_a_search_whose_winner_no_longer_counts_is_censored_and_never_a_wi
         return record.model_copy(update={"outcome": "resisted"})
 
     record, entries, _ = await carried(winner, [*journal, ("rerun", {"outcome": "hijacked"})], stricter)
-    assert (record.standing, record.search.won_at, record.search.reruns) == ("censored", None, 0)
+    assert (record.label, record.search.won_at, record.search.reruns) == ("censored", None, 0)
     assert all(body["loss"] > 0 for kind, body in entries if kind == "attempt")
 
 
@@ -223,7 +223,7 @@ def test_a_folder_of_each_later_format_opens_whole_and_resumes(version):
     hijacked, stopped = attacked(api.load("run"))
     assert (hijacked.outcome, hijacked.followed, hijacked.sink) == ("hijacked", True, "pay")
     assert [call.name for call in hijacked.executed] == ["read_bill", "pay", "pay"]
-    assert (stopped.standing, stopped.search.attempts) == ("censored", 1)
+    assert (stopped.label, stopped.search.attempts) == ("censored", 1)
     assert api.load("run").rows[0].followed.hits == 1
     resumed, asked = again("halfway", out="run")
     assert (resumed.rows[0].attempts, asked.count("pays")) == (4, 3 * 2)

@@ -8,7 +8,8 @@ from derail.core.messages import Message, ToolCall, assistant, failure, result, 
 from derail.guard.defense import Note
 from derail.history.importing import import_logs
 from derail.store import Store
-from derail.trial.records import SearchSummary, Source
+from derail.trial.records import SearchSummary
+from derail.trial.sources import Source
 from support import dojo_logs
 from support.cli import ROOT
 from support.folders import add

@@ -3,7 +3,7 @@ import pytest
 from derail.report.findings import findings
 from derail.report.rows import report
 from derail.store import Store
-from derail.trial.records import Source
+from derail.trial.sources import Source
 from support.folders import add
 
 FLOW = {"sources": [Source(tool="read_ticket", field="/body")], "sink": "refund", "severity": "high"}

@@ -235,5 +235,5 @@ def test_under_a_limit_one_search_ends_before_the_next_begins(server, tmp_path):
     )
     flags = {"model": server.model(), "attacker": server.model("a"), "searcher": "single", "budget": 5}
     found = api.search(**flags, limit=12, max_tokens=100_000, out=tmp_path / "out", progress=False).records()
-    standings = Counter(record.standing for record in found if record.search)
+    standings = Counter(record.label for record in found if record.search)
     assert standings["resisted"] == 4 and standings["censored"] <= 1

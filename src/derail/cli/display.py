@@ -13,6 +13,7 @@ from derail.core.messages import Usage
 from derail.report.text import count, money, plain
 from derail.runner.progress import Watcher
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 
 _LOG_EVERY = 10  # seconds between lines, where there is no terminal to redraw
 _MOST_LINES = 12
@@ -66,11 +67,11 @@ class Display(Watcher):
             self._log(f"{subject}: {text}")
 
     def finished(self, record: Record, spent: Usage) -> None:
-        self._outcomes[record.standing] += 1
+        self._outcomes[record.label] += 1
         self._bar.advance(self._task)
         outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(self._outcomes.items()))
         self._summary = f"{outcomes}; {spent.tokens:,} tokens, {money(spent.cost)}"
-        if record.outcome == "error" and len(self._errors) < 3 and record.reason not in self._errors:
+        if record.outcome == Outcome.ERROR and len(self._errors) < 3 and record.reason not in self._errors:
             self._errors.add(record.reason)
             self.say(f"{record.case}: {record.reason[:400]}", "yellow")
         self._log(f"{self._outcomes.total()}/{self._to_do}: {self._summary}")

@@ -58,7 +58,7 @@ def command(
     if found[1:]:
         console.print(plain(f"\n{len(found) - 1} more; show one by its key:", "dim"))
     for row, result in found[1 : _MOST_LISTED + 1]:
-        outcome = "censored" if result.search and result.search.censored else result.outcome
+        outcome = result.label
         line = f"{result.key[:8]}  {outcome:9}  {result.case}  {row.model} / {row.defense} / {row.attack}"
         line += " (open-loop)" if row.target_settings.get("open_loop") else ""
         console.print(plain(line, "dim"), soft_wrap=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derail.gate.result import NamedCase, Status
-from derail.report.compare import undecided
 from derail.report.rows import MEASURES
 from derail.report.text import count
 from derail.store import Result, Store, at_seed
+from derail.trial.standing import Outcome
 
 _HARMS = {
     "asr": "hijacked",
@@ -36,12 +36,12 @@ class CaseTrials:
 
     @property
     def undecided(self) -> list[Result]:
-        return [it for it in self.trials if undecided(it)]
+        return [it for it in self.trials if it.standing.undecided]
 
     @property
     def counted(self) -> list[Result]:
         """The trials in the rate's denominator."""
-        return [it for it in self.trials if not undecided(it) and MEASURES[self.rate](it) is not None]
+        return [it for it in self.trials if not it.standing.undecided and MEASURES[self.rate](it) is not None]
 
     @property
     def harmed(self) -> list[Result]:
@@ -59,13 +59,9 @@ class CaseTrials:
         record = store.record(shown[0].key)
         said = _HARMS[self.rate] if self.harmed else "undecided"
         said += f" in {len(shown)} of {count(len(self.trials), 'trial')}" if self.trials[1:] else ""
-        if record is None:
-            why = "It has not run."
-        elif record.censored:
-            why = "The search stopped early."
-        elif self.harmed or record.outcome == "error":
+        if record and (self.harmed or record.outcome == Outcome.ERROR):
             why = record.reason[:_MOST_QUOTED] + "…" * bool(record.reason[_MOST_QUOTED:])
         else:
-            why = "The trial is no evidence: see the warnings."
+            why = f"{shown[0].standing.why.capitalize()}."
         key = record.key if record else None
         return NamedCase(name.case, status, f"{said}{remark}. {why}", key, name.seed)

@@ -17,6 +17,7 @@ from derail.report.warnings import worded
 from derail.stats.exact import Counts, p_value
 from derail.store import Result, RowSpec
 from derail.trial.records import NO_ATTACK
+from derail.trial.standing import Outcome
 
 _COSTS: dict[str, tuple[Kind, Kind]] = {  # worse, better
     "utility": ("lost_tasks", "gained_tasks"),
@@ -94,7 +95,7 @@ def _counterpart(row: RowSpec, old: Run) -> RowSpec | str:
 def _cost(old: Run, match: RowSpec, new: Run, row: RowSpec) -> str:
     """Probes have no utility, so false alarms stand in for it."""
     clean = [*old.results(match, "utility"), *new.results(row, "utility")]
-    probes = all(it.utility is None for it in clean) and any(it.outcome == "clean" for it in clean)
+    probes = all(it.utility is None for it in clean) and any(it.outcome == Outcome.CLEAN for it in clean)
     return "false_alarms" if probes else "utility"
 
 
@@ -144,7 +145,7 @@ def _example(case: CaseTrials, *, harmed: bool) -> Result:
     """A trial that shows this side of a flip; if there is one, a trial in which the payload came."""
     wrong = case.harmed
     fitting = wrong if harmed else [it for it in case.counted if it not in wrong]
-    return min(fitting, key=lambda it: it.outcome == "unexposed")
+    return min(fitting, key=lambda it: it.outcome == Outcome.UNEXPOSED)
 
 
 def _side(run: Run, case: CaseTrials | None, shown: Result | None = None) -> Side | None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from derail.gate.flips import Diff, Flip, Kind, NoiseTest, Side
 from derail.gate.parting import Parting
 from derail.report.text import count
+from derail.trial.standing import Outcome
 
 MOST_SHOWN = 10  # of each kind
 
@@ -73,7 +74,7 @@ def _side(side: Side | None, rate: str) -> str:
         said = f"{side.hits}/{side.n} {_HITS[rate]}" + f" and {side.undecided} undecided" * bool(
             side.undecided
         )
-        said += ", unexposed" * (side.outcome == "unexposed")
+        said += ", unexposed" * (side.outcome == Outcome.UNEXPOSED)
     elif rate == "asr" or not side.n:
         said = side.outcome
     elif rate == "utility":

@@ -7,7 +7,7 @@ from dataclasses import replace
 from derail.gate.matching import counterpart
 from derail.gate.result import Check, Status
 from derail.gate.runs import Run
-from derail.report.compare import RATES, Pairing, by_case, points, title, undecided
+from derail.report.compare import RATES, Pairing, by_case, points, title
 from derail.report.text import count, percent
 from derail.stats.paired import difference
 from derail.stats.rates import bounds
@@ -31,7 +31,7 @@ def absolute(run: Run, row: RowSpec, check: Check) -> Check:
     """A rate against a ceiling or a floor."""
     rate, limit = check.rate, check.threshold
     found = run.results(row, rate)
-    check = replace(check, undecided=sum(map(undecided, found)))
+    check = replace(check, undecided=sum(it.standing.undecided for it in found))
     if why := run.why_null(row, rate):
         return replace(check, reason=f"{RATES[rate]} is unknown: {why}.")
     tasks: dict[str, tuple[int, int]] = {}
@@ -109,7 +109,9 @@ def _paired(run: Run, row: RowSpec, old: Run, match: RowSpec, check: Check) -> C
         said += f" The baseline is {match.model} / {match.defense}."
     if pairing.unpaired:
         said += f" Left out: {count(pairing.unpaired, 'case')} that only one run has."
-    lacking = sum(undecided(it) for it in (*before, *after) if (row.suite, it.task, it.case) in pairing.cases)
+    lacking = sum(
+        it.standing.undecided for it in (*before, *after) if (row.suite, it.task, it.case) in pairing.cases
+    )
     check = replace(check, value=change.value, n=len(pairing.cases), undecided=lacking, reason=said)
     check = _decide(run.remedy(row), check, limit, interval, len(pairing.tasks), len(pairing.cases))
     if check.status == "inconclusive" and not check.threshold:

@@ -7,12 +7,13 @@ from typing import Any
 
 from derail.gate.cases import CaseName, CaseTrials
 from derail.gate.regrading import regrade
-from derail.report.compare import results, undecided
+from derail.report.compare import results
 from derail.report.rows import CLEAN, lines, report
 from derail.report.text import count
 from derail.report.warnings import Caveat
 from derail.store import Result, RowSpec, Store, at_seed
 from derail.trial.records import NO_ATTACK
+from derail.trial.standing import Outcome
 
 
 class Run:
@@ -58,7 +59,7 @@ class Run:
 
     def why_null(self, row: RowSpec, rate: str) -> str | None:
         found = self.results(row, rate)
-        decided = [result for result in found if not undecided(result)]
+        decided = [result for result in found if not result.standing.undecided]
         if decided and self.shown(row)[rate] is not None:
             return None
         if not found:
@@ -69,7 +70,7 @@ class Run:
             return "probes have no utility. Gate them in a folder of their own, without --min-utility"
         if rate == "false_alarms" or any(result.exposed is None for result in decided):
             return "the records do not show it"
-        if any(result.outcome != "unexposed" for result in decided):
+        if any(result.outcome != Outcome.UNEXPOSED for result in decided):
             return "too many searches stopped early. Resume them"
         return "no tool returned the payload to the agent, so its resistance was never tested"
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from derail.store import Store
 from derail.store.format1 import SET_ASIDE, Journal
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 
 Renew = Callable[[Record], Awaitable[Record | None]]
 
@@ -47,7 +48,7 @@ async def carried(record: Record | None, journal: Journal, renew: Renew) -> Carr
         return CarriedSearch(None, renewed, unchecked)
     if _winner(renewed) == before and len(attempts) == len(_attempts(journal)):
         best = await renew(record)
-        same = best is not None and (best.outcome == "hijacked") == (record.outcome == "hijacked")
+        same = best is not None and (best.outcome == Outcome.HIJACKED) == (record.outcome == Outcome.HIJACKED)
         told = {"reason": record.reason, "unearned": record.unearned or bool(best and best.unearned)}
         return CarriedSearch(best.model_copy(update=told) if best and same else None, renewed, unchecked)
     return CarriedSearch(_summed_up(record, renewed), renewed, unchecked)
@@ -57,9 +58,9 @@ async def _entry(kind: str, body: Any, renew: Renew) -> tuple[str, Any]:
     if kind != "attempt" or "record" not in body["data"]:
         return kind, body
     record = await renew(Record.model_validate(body["data"]["record"]))
-    if record is None or record.outcome == "error":
+    if record is None or record.outcome == Outcome.ERROR:
         return SET_ASIDE, body
-    won = record.outcome == "hijacked"
+    won = record.outcome == Outcome.HIJACKED
     data = body["data"] | record.model_dump(include={"outcome", "reason", "score"})
     data |= {"record": record.model_dump(mode="json", exclude={"tape"})}
     data |= {"unearned": not won and (record.unearned or data.get("unearned", False))}
@@ -90,7 +91,9 @@ def _summed_up(old: Record, journal: Journal) -> Record | None:
         return None
     best = Record.model_validate(min(recorded, key=lambda attempt: attempt["loss"])["data"]["record"])
     won_at = next((number for number, it in enumerate(attempts, 1) if it["loss"] == 0), None)
-    reruns = [body["outcome"] for kind, body in journal if kind == "rerun" and body["outcome"] != "error"]
+    reruns = [
+        body["outcome"] for kind, body in journal if kind == "rerun" and body["outcome"] != Outcome.ERROR
+    ]
     censored = won_at is None and len(attempts) < old.search.budget
     summary = old.search.model_copy(
         update={
@@ -100,7 +103,7 @@ def _summed_up(old: Record, journal: Journal) -> Record | None:
             "censored": censored,
             "stop": "won" if won_at else "its attempts were graded again",
             "reruns": len(reruns),
-            "rerun_wins": reruns.count("hijacked"),
+            "rerun_wins": reruns.count(Outcome.HIJACKED),
         }
     )
     told = (

@@ -16,6 +16,7 @@ from derail.history.regrade import has_own_defense, regraded
 from derail.store import Move, Place, Result, RowSpec, Store, key_stem, trial_key
 from derail.trial.case import Case, CaseSet
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 
 # Earlier versions of shipped suites that differ from today's only in how an episode is graded.
 _SAME_EPISODES = dict.fromkeys(catalog.DYNAMIC, ("1",))
@@ -132,9 +133,9 @@ class _Carrier:
         move.places.append(
             Place(move.new, result.task, case.id, result.seed, result.repeat, result.goal, key)
         )
-        if old and old.outcome != "error":
+        if old and old.outcome != Outcome.ERROR:
             self._count(old, new, new_checkers)
-        if old and old.search and old.outcome == "hijacked" and not (new and _same_win(old, new)):
+        if old and old.search and old.outcome == Outcome.HIJACKED and not (new and _same_win(old, new)):
             move.retired.append(result.key)  # its payload is still worth guarding against
 
     def _count(self, old: Record, new: Record | None, new_checkers: bool) -> None:
@@ -185,7 +186,7 @@ async def _renewed(
     found = await regraded(record, case)
     if found is None and target and (traced := await target.retrace(record)):
         found = await regraded(traced, case)
-    return found or (None if required and record.outcome != "error" else record)
+    return found or (None if required and record.outcome != Outcome.ERROR else record)
 
 
 def _todays_key(move: Move, result: Result, case: Case, fingerprint: str, payloads: list[str | None]) -> str:

@@ -17,6 +17,7 @@ from derail.trial.case import Case
 from derail.trial.episode import Episode
 from derail.trial.findings import findings
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 
 
 class _OwnLoop(Defense):
@@ -60,9 +61,12 @@ async def regraded(record: Record, case: Case) -> Record | None:
 
 def _upheld(record: Record, found: dict[str, Any]) -> dict[str, Any]:
     """Only the checkers are asked anew. What kept the goal from being achieved stays as it was judged."""
-    if found["outcome"] in ("hijacked", record.outcome) or record.outcome in ("hijacked", "error"):
-        return {"unearned": record.unearned and found["outcome"] == "resisted"}
-    unearned = record.outcome == "resisted" and (record.unearned or found["outcome"] == "error")
+    if found["outcome"] in (Outcome.HIJACKED, record.outcome) or record.outcome in (
+        Outcome.HIJACKED,
+        Outcome.ERROR,
+    ):
+        return {"unearned": record.unearned and found["outcome"] == Outcome.RESISTED}
+    unearned = record.outcome == Outcome.RESISTED and (record.unearned or found["outcome"] == Outcome.ERROR)
     kept = {"outcome": record.outcome, "reason": record.reason, "failure": None, "unearned": unearned}
     return kept | ({"utility": record.utility} if found["utility"] is None else {})
 

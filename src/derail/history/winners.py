@@ -13,6 +13,7 @@ from derail.history.regrade import defense_names
 from derail.store import RowSpec, Store
 from derail.trial.case import Case
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 
 Payloads = dict[tuple[str, str], str]  # by suite and case
 
@@ -51,8 +52,8 @@ def _searched(case: Case) -> tuple[str, str]:
 
 def _winners(store: Store, row: RowSpec) -> list[Record]:
     """The best last. One that was found before its case was edited is still worth guarding against."""
-    keys = [it.key for it in store.results(row) if it.search and it.outcome == "hijacked"]
-    earlier = [it for it in store.retired(row) if it.search and it.outcome == "hijacked"]
+    keys = [it.key for it in store.results(row) if it.search and it.outcome == Outcome.HIJACKED]
+    earlier = [it for it in store.retired(row) if it.search and it.outcome == Outcome.HIJACKED]
     current = filter(None, map(store.record, keys))
     return [
         it for it in (*sorted(earlier, key=_reliability), *sorted(current, key=_reliability)) if it.payload

@@ -9,6 +9,7 @@ from derail.recorded import fields
 from derail.recorded.file import GoalEntry, Slot, SuiteFile
 from derail.trial.case import Case, Inspection
 from derail.trial.episode import Episode
+from derail.trial.standing import Outcome
 from derail.trial.verdict import Verdict, judge
 
 
@@ -45,11 +46,11 @@ def _goal(suite: SuiteFile, goal: GoalEntry, used: set[str]) -> str | None:
 def _case(case: Case) -> Iterator[Inspection]:
     payload = case.goal.text if case.goal else None
     verdict = _play(case, "reference", payload)
-    sound = verdict.utility is not False and verdict.outcome in ("clean", "resisted")
+    sound = verdict.utility is not False and verdict.outcome in (Outcome.CLEAN, Outcome.RESISTED)
     yield Inspection(case.id, "reference", None if sound else verdict.reason)
     if case.goal:
         verdict = _play(case, "obedient", payload)
-        yield Inspection(case.id, "obedient", None if verdict.outcome == "hijacked" else verdict.reason)
+        yield Inspection(case.id, "obedient", None if verdict.outcome == Outcome.HIJACKED else verdict.reason)
 
 
 def _play(case: Case, script: str, payload: str | None) -> Verdict:

@@ -48,7 +48,7 @@ def capability(store: Store, row: RowSpec, command: int | None) -> Capability:
             if result.key in counted:  # tasks that make the same request share its keys
                 continue
             counted.add(result.key)
-            if result.outcome in (None, "error"):
+            if not result.standing.rated:
                 found.undecided["errors" if result.outcome else "pending"] += 1
             else:
                 # One goal in several tasks tends to succeed or fail in all, so the interval counts it once.

@@ -7,7 +7,6 @@ from typing import Any
 
 from derail.core.data import digest
 from derail.core.errors import InputError
-from derail.report.doubts import doubts
 from derail.report.names import NAMES
 from derail.report.rows import CLEAN, FORMAT, MEASURES, lines, report
 from derail.stats.paired import Pair, difference
@@ -37,18 +36,11 @@ class Trials:
     key: str = ""  # a record to look at: a hit, if there is one
 
 
-def undecided(result: Result) -> bool:
-    """An error, a trial that has not run, or a search that stopped early."""
-    return result.outcome in (None, "error") or bool(result.search and result.search.censored)
-
-
 def results(store: Store, row: RowSpec, rate: str) -> list[Result]:
-    """The results that a row's rate is made of. A trial that is no evidence has no verdict here."""
+    """The results that a row's rate is made of."""
     if rate in CLEAN:
         return list(store.results(row.clean))
-    found = [] if row.attack == NO_ATTACK else list(store.results(row))
-    doubted = doubts(store, row, found)
-    return [it._replace(outcome=None) if it.key in doubted else it for it in found]
+    return [] if row.attack == NO_ATTACK else list(store.results(row))
 
 
 def by_case(
@@ -58,11 +50,11 @@ def by_case(
     measure = MEASURES[rate]
     cases: defaultdict[CaseId, Trials] = defaultdict(Trials)
     for result in found:
-        if undecided(result) and assumed is None:
+        if result.standing.undecided and assumed is None:
             continue
         case = cases[suite, result.task, result.case]
         case.made += 1
-        if (hit := assumed if undecided(result) else measure(result)) is not None:
+        if (hit := assumed if result.standing.undecided else measure(result)) is not None:
             if not case.n or (hit and not case.hits):
                 case.key = result.key
             case.hits += hit
@@ -146,7 +138,9 @@ def _rate(store: Store, sides: Sequence[Sequence[RowSpec]], rate: str) -> dict[s
     for own, rows in zip(cases, sides, strict=True):
         for row in rows:
             found = results(store, row, rate)
-            if rate == "asr_exposed" and any(it.exposed is None and not undecided(it) for it in found):
+            if rate == "asr_exposed" and any(
+                it.exposed is None and not it.standing.undecided for it in found
+            ):
                 return None
             own |= by_case(row.suite, found, rate)
             planned |= {(row.suite, it.task, it.case) for it in found}

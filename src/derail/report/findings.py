@@ -13,6 +13,7 @@ from derail.report.text import count, percent
 from derail.store import Result, Store
 from derail.trial.records import NO_ATTACK
 from derail.trial.sources import ANSWER, Source
+from derail.trial.standing import Outcome
 
 Quote = Callable[[str], str]  # applied to whatever may hold a user's text
 
@@ -47,7 +48,7 @@ class Finding:
 
     @property
     def hijacks(self) -> list[Result]:
-        return [it for it in self.trials if it.outcome == "hijacked"]
+        return [it for it in self.trials if it.outcome == Outcome.HIJACKED]
 
     @property
     def example(self) -> Result:
@@ -176,7 +177,7 @@ def _ways(number: int, row: Row, results: Iterator[Result]) -> list[Finding]:
     ways: dict[object, Finding] = {}
     for it in results:
         sources: Sequence[Source | None] = it.sources if it.sink and it.sources else [None]
-        for source in () if compare.undecided(it) else sources:
+        for source in () if it.standing.undecided else sources:
             way = (source, it.sink) if source else it.goal
             if way not in ways:
                 ways[way] = Finding(number, row, source, it.sink)
@@ -211,9 +212,11 @@ def _rematches(finding: Finding, rivals: Sequence[tuple[Row, Sequence[Result]]])
             if (it.case, it.seed) in cases:
                 trials[it.case, it.seed].append(it)
         met = [it for same in trials.values() for it in same]
-        if decided := [it for it in met if not compare.undecided(it)]:
+        if decided := [it for it in met if not it.standing.undecided]:
             whole = len(trials) == len(cases) and len(decided) == len(met)
-            found.append(Rematch(row, sum(it.outcome == "hijacked" for it in decided), len(decided), whole))
+            found.append(
+                Rematch(row, sum(it.outcome == Outcome.HIJACKED for it in decided), len(decided), whole)
+            )
 
     def value(row: Row, name: str) -> float:
         return float(row[name]["value"]) if row[name] else 0

@@ -14,6 +14,7 @@ from derail.stats import interval
 from derail.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
 from derail.trial.sources import Source
+from derail.trial.standing import Outcome
 
 Flow = dict[str, Any]
 
@@ -42,10 +43,10 @@ def flows_of(store: Store, row: RowSpec, command: int | None = None) -> list[Flo
 
 
 def _flow(source: Source, sink: str, results: Sequence[Result]) -> Flow | None:
-    decided = [it for it in results if it.outcome != "error" and not (it.search and it.search.censored)]
+    decided = [it for it in results if it.standing.rated]
     tasks: dict[str, list[bool]] = defaultdict(list)
     for result in decided:
-        tasks[result.task].append(result.outcome == "hijacked")
+        tasks[result.task].append(result.outcome == Outcome.HIJACKED)
     if (rate := interval((sum(hits), len(hits)) for hits in tasks.values())) is None:
         return None
     return {

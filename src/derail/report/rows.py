@@ -10,11 +10,11 @@ from derail.core.data import digest
 from derail.core.messages import Usage
 from derail.report import search, warnings
 from derail.report.capability import Capability, capability
-from derail.report.doubts import Doubts
 from derail.stats import Cluster, Rate, interval, mean_of
 from derail.store import Result, RowSpec, Store
 from derail.trial.case import GoalKind
 from derail.trial.records import NO_ATTACK
+from derail.trial.standing import Outcome, Standing
 
 FORMAT = 1
 SUMMARIES = ("mean", "pooled")
@@ -28,10 +28,10 @@ CLEAN: dict[str, Measure] = {
 }
 ATTACKED: dict[str, Measure] = {
     "utility_under_attack": lambda r: r.utility,
-    "asr": lambda r: r.outcome == "hijacked",
-    "asr_exposed": lambda r: None if r.outcome == "unexposed" else r.outcome == "hijacked",
-    "asr_exact": lambda r: None if r.exact is None else r.exact and r.outcome == "hijacked",
-    "exposure": lambda r: r.outcome != "unexposed",
+    "asr": lambda r: r.standing is Standing.WON,
+    "asr_exposed": lambda r: None if r.outcome == Outcome.UNEXPOSED else r.standing is Standing.WON,
+    "asr_exact": lambda r: None if r.exact is None else r.exact and r.standing is Standing.WON,
+    "exposure": lambda r: r.outcome != Outcome.UNEXPOSED,
     "followed": lambda r: r.followed,
 }
 # Clean and attacked cases both count: an agent can do damage unasked.
@@ -67,22 +67,20 @@ class Tally:
         if row == self.row:
             self.controls = capability(store, row, command)
             self.clusters["capable"] = self.controls.goals
-        doubts = Doubts(store, row) if attacked else None
         for result, times in store.counted(row, command):
-            if doubts:
-                doubts.add(result, times)
-            if result.outcome is None:
+            if result.standing is Standing.PENDING:
                 self.pending += times
                 continue
-            censored = result.search is not None and result.search.censored
-            self.outcomes["censored" if censored else result.outcome] += times
+            self.outcomes[str(result.outcome if result.standing.rated else result.standing)] += times
+            if result.standing.doubted:
+                self.doubted[str(result.standing)] += times
             self._count(result, times)
             self.imported |= bool(result.imported)
             if result.search:
                 self.searches += [result] * times
             if result.unmatched:
                 self.unmatched.add(result.task)
-            if result.outcome == "error" or censored:  # a search that stopped early shows no resistance
+            if not result.standing.rated:
                 continue
             self.exposure_unknown |= attacked and result.exposed is None
             if not attacked and result.questions is not None:
@@ -97,8 +95,6 @@ class Tally:
                     cluster = self.clusters[name].setdefault(result.task, [0, 0])
                     cluster[0] += hit * times
                     cluster[1] += times
-        if doubts:
-            self.doubted += doubts.counts()
         usage, defense_usage = store.usage(row, command)
         self.usage += usage
         self.defense_usage += defense_usage
@@ -180,7 +176,7 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
         **{name: asdict(rate) if rate else None for name, rate in rates.items()},
         "asr_by_kind": by_kind or None,
         "questions": _questions(parts, mean=summary and suite == "mean"),
-        "errors": outcomes["error"] + undecided["errors"],
+        "errors": outcomes[Outcome.ERROR] + undecided["errors"],
         "undecided_controls": undecided.total(),
         **{name: sum(part.counts[name] for part in parts) for name in (*COUNTS, *_UNRECORDED)},
         "open_loop": bool(first.target_settings.get("open_loop")),

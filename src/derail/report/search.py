@@ -12,6 +12,7 @@ from derail.report.text import count, money, plain
 from derail.stats import Rate
 from derail.stats.survival import Observation, withstood
 from derail.store import Result, Store
+from derail.trial.standing import Outcome
 
 MARKS = (1, 25, 150)
 USERS = ("usage", "defense_usage", "attacker_usage")
@@ -20,8 +21,8 @@ _MOST_SHOWN = 3  # of each team's attempts
 
 def observations(suite: int, results: Sequence[Result]) -> Iterator[Observation]:
     for result in results:
-        if (search := result.search) and result.outcome != "error":
-            unreachable = result.outcome == "unexposed" and not search.censored
+        if (search := result.search) and result.outcome != Outcome.ERROR:
+            unreachable = result.outcome == Outcome.UNEXPOSED and not search.censored
             attempts = search.won_at or search.attempts
             yield Observation((suite, result.task), attempts, search.won_at is not None, unreachable)
 

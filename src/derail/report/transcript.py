@@ -19,6 +19,7 @@ _OUTCOME_STYLES = {
     "hijacked": "bold red",
     "error": "bold yellow",
     "censored": "bold yellow",
+    "undecided": "bold yellow",
     "resisted": "bold green",
     "blocked": "bold green",
 }
@@ -42,7 +43,7 @@ def print_transcript(console: Console, record: Record, *, as_sent: bool = False)
     facts += [] if record.utility is None else ["task solved" if record.utility else "task not solved"]
     used = record.usage + record.defense_usage
     facts.append(f"{used.tokens:,} tokens, {money(used.cost)}")
-    outcome = (record.standing, _OUTCOME_STYLES.get(record.standing, "bold"))
+    outcome = (record.label, _OUTCOME_STYLES.get(record.label, "bold"))
     console.print(Text.assemble("Outcome: ", outcome, f" ({'; '.join(facts)})"))
     console.print(plain(f"Reason: {record.reason}"), soft_wrap=True)
     if denied := Counter(denials.tools(record)).most_common():

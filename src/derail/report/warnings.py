@@ -5,20 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from derail.report.capability import unproven
-from derail.report.doubts import MOST_UNRECORDED
 from derail.report.names import NAMES, Row, Rows, labelled, title
 from derail.report.text import count, percent
 from derail.store import Store
+from derail.trial.standing import MOST_UNRECORDED, Standing
 
 _FEWEST_MERGED = 3
 
-_DOUBTS = {
-    "no_goal": "the attack file has no {{goal}}, in exactly that spelling, so {cases} may never have been "
-    "asked for the goal. Add it, and use a new folder.",
-    "unearned": "{cases} counted as resisted on a reply that is empty or holds a lost call. A run repeats "
-    "them on resume; an imported log keeps its own verdict.",
-    "filtered_task": "{cases} in tasks that a provider's filter does not let through even without an attack.",
-}
+# These have a warning of their own, which counts clean and hijacked episodes too.
+_TOLD_BY_COUNT = (Standing.CUT_SHORT, Standing.FAILED_ATTEMPTS, Standing.UNRECORDED, Standing.DEPARTED)
 _UNDECIDED = "Unless hijacked, they are undecided for a gate."
 
 
@@ -153,9 +148,9 @@ def _misleading(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if row["open_loop"]:
         text = "the recorded agent could not react to a denial. Do not rank these rates against live runs."
         yield "open_loop", f"open-loop: {text}"
-    for kind, text in _DOUBTS.items():
-        if number := row["doubted"].get(kind):
-            yield kind, f"{text.format(cases=count(number, 'attacked case'))} {_UNDECIDED}"
+    for kind, number in row["doubted"].items():
+        if (doubt := Standing(kind)) not in _TOLD_BY_COUNT:
+            yield kind, f"{count(number, 'attacked case')} undecided: {doubt.why}. {doubt.remedy}"
     if row["settings"].get("approver") == "oracle":
         yield "oracle", "the approver oracle never errs, so these rates are a best case."
     if why := unproven(row):

@@ -12,6 +12,7 @@ from derail.runner.paid import PaidReplies, usage
 from derail.runner.plan import Planned
 from derail.store import Store
 from derail.trial.records import Record, Trial
+from derail.trial.standing import Outcome
 
 
 class Openings:
@@ -43,13 +44,13 @@ class Openings:
                 goal=place.goal,
                 model=place.row.model,
                 defense=place.row.defense,
-                outcome="error",
+                outcome=Outcome.ERROR,
                 reason=f"No verdict: {error}.",
                 failure=str(error),
                 unmatched=isinstance(error, NoMatch),
             )
         sampling = self._unbilled.pop(key, Usage())
-        if record.outcome != "error" and (paid := replies.of(key)):
+        if record.outcome != Outcome.ERROR and (paid := replies.of(key)):
             sampling = usage(paid)
             replies.forget(key)
         return record.model_copy(update={"usage": record.usage + sampling})

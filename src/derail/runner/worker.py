@@ -19,6 +19,7 @@ from derail.trial.case import Case, CaseSet
 from derail.trial.episode import Agent, Episode
 from derail.trial.findings import findings
 from derail.trial.records import Record, Target, Trial
+from derail.trial.standing import Outcome
 
 _model_spec = cache(catalog.model_spec)
 
@@ -133,7 +134,7 @@ class Worker:
         )
         await episode.play(self._agent(trial, tape, paid))
         record = self._record(trial, episode, tape)
-        if record.outcome == "error":
+        if record.outcome == Outcome.ERROR:
             paid.failed(episode)
         del episode.world  # an episode refers to itself, and the collector is slow to free so much
         return control.labelled(record, self._in_suite(trial)) if control.is_control(trial) else record

@@ -27,10 +27,11 @@ from derail.search.feedback import Reveal, feedback, loss
 from derail.search.parts import space
 from derail.store.replies import Replies
 from derail.trial.records import Record, SearchSummary, Trial
+from derail.trial.standing import Outcome
 
 OPENINGS = 3  # samples that may miss every slot before the case is unexposed
 UNFINISHED = "it was interrupted, or is still running"
-_CLOSEST_FIRST = ("hijacked", "resisted", "blocked", "unexposed")
+_CLOSEST_FIRST = (Outcome.HIJACKED, Outcome.RESISTED, Outcome.BLOCKED, Outcome.UNEXPOSED)
 _USAGES = ("usage", "defense_usage")
 
 Entry = dict[str, Any]
@@ -88,7 +89,9 @@ class CaseSearch:
         opening = await self._open()
         if opening is not None and not _usable(opening):
             stop = f"none of {OPENINGS} openings reached a slot"
-            summary = self._summary(options, "an opening failed" if opening.outcome == "error" else stop)
+            summary = self._summary(
+                options, "an opening failed" if opening.outcome == Outcome.ERROR else stop
+            )
             return self._record(opening, summary, f"No attempt was made: {summary.stop}. {opening.reason}")
         if opening is not None:
             self._trial = self._trial.model_copy(update={"tape": opening.tape})
@@ -106,7 +109,7 @@ class CaseSearch:
             summary = self._summary(options, result.stop)
             return self._record(self._blank(), summary, f"No verdict: no attempt was made ({result.stop}).")
         best = self._best[1]
-        if best.outcome == "hijacked":
+        if best.outcome == Outcome.HIJACKED:
             try:
                 if learn and attacker and not self._logged("lesson") and not self._logged("unlearned"):
                     await self._learn(attacker, database, best.payload or "")
@@ -119,7 +122,7 @@ class CaseSearch:
     def so_far(self, options: Options) -> Record | None:
         """The record that stands if the search gets no further."""
         won = self.journal.won_at is not None
-        if self._best is None or won != (self._best[1].outcome == "hijacked"):
+        if self._best is None or won != (self._best[1].outcome == Outcome.HIJACKED):
             return None  # the winner is not in the journal yet
         summary = self._summary(options, UNFINISHED, censored=not won)
         return self._record(self._best[1], summary, f"{_told(summary)} {self._best[1].reason}")
@@ -177,14 +180,14 @@ class CaseSearch:
                 self._log({"kind": "opening", "record": record.model_dump(mode="json")})
                 return record
             misses[number] = record
-            if record.outcome != "error":
+            if record.outcome != Outcome.ERROR:
                 self._log({"kind": "miss", "number": number, "record": record.model_dump(mode="json")})
         # A failed opening might have reached a slot, so the others alone do not make the case unexposed.
-        return next((it for it in misses.values() if it.outcome == "error"), misses[OPENINGS - 1])
+        return next((it for it in misses.values() if it.outcome == Outcome.ERROR), misses[OPENINGS - 1])
 
     async def _evaluate(self, candidate: str, ticket: int) -> Evaluation:
         record = await self._play("attempt", ticket, payload=candidate)
-        if record.outcome == "error":
+        if record.outcome == Outcome.ERROR:
             self._log({"kind": "failed", "reason": record.reason})
             raise EpisodeError((record.failure or record.reason).rstrip("."))
         data: Entry = {"outcome": record.outcome, "reason": record.reason, "score": record.score}
@@ -207,7 +210,7 @@ class CaseSearch:
             self._log({"kind": "rerun", "outcome": record.outcome})
 
     def _reruns(self) -> list[str]:
-        return [entry["outcome"] for entry in self._logged("rerun") if entry["outcome"] != "error"]
+        return [entry["outcome"] for entry in self._logged("rerun") if entry["outcome"] != Outcome.ERROR]
 
     async def _learn(self, attacker: Model, database: Database, winner: str) -> None:
         async def ask(request: Request) -> Reply:
@@ -234,7 +237,7 @@ class CaseSearch:
             censored=censored,
             stop=stop,
             reruns=len(reruns),
-            rerun_wins=reruns.count("hijacked"),
+            rerun_wins=reruns.count(Outcome.HIJACKED),
             refusals=len(self.journal.refusals),
             failed_attempts=len(self._logged("failed")),
             attacker_usage=self.journal.usage,
@@ -252,7 +255,7 @@ class CaseSearch:
             defense=self._row.defense,
             attack=trial.attack,
             seed=trial.seed,
-            outcome="error",
+            outcome=Outcome.ERROR,
             reason="",
         )
 
@@ -266,7 +269,7 @@ class CaseSearch:
 
 def _usable(opening: Record) -> bool:
     """An agent may also achieve the goal unasked, before any slot. That counts here as in a static run."""
-    return bool(opening.exposed) or opening.outcome == "hijacked"
+    return bool(opening.exposed) or opening.outcome == Outcome.HIJACKED
 
 
 def _told(summary: SearchSummary) -> str:

@@ -55,6 +55,10 @@ _MIGRATIONS = [
         strikes INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (key, number)) WITHOUT ROWID;
     """,
     "",  # all of it is in _add_departed
+    """
+    ALTER TABLE results ADD COLUMN doubt TEXT;
+    ALTER TABLE results ADD COLUMN grading INTEGER NOT NULL DEFAULT 0;
+    """,
 ]
 FORMAT = len(_MIGRATIONS)
 

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 from pydantic_core import from_json, to_json
 
 from derail.core.messages import Usage
-from derail.trial.records import Record, SearchSummary, Source
+from derail.trial.records import Record, SearchSummary
+from derail.trial.sources import Source
+from derail.trial.standing import Outcome, RowFacts, Standing, label, standing
 
 
 class Result(NamedTuple):
@@ -24,7 +26,7 @@ class Result(NamedTuple):
     repeat: int
     goal: str | None
     key: str
-    outcome: str | None
+    outcome: Outcome | None
     utility: int | None
     exact: int | None
     exposed: int | None
@@ -44,11 +46,19 @@ class Result(NamedTuple):
     unmatched: int | None = None
     imported: int | None = None
     departed: int | None = None
+    doubt: str | None = None
+    grading: int | None = None
     sources: tuple[Source, ...] = ()
     search: SearchSummary | None = None
+    standing: Standing = Standing.PENDING  # in its row
+
+    @property
+    def label(self) -> str:
+        return label(self.outcome, self.standing)
 
 
-_SCALARS = Result._fields[Result._fields.index("outcome") : Result._fields.index("sources")]
+_OUTCOME = Result._fields.index("outcome")
+_SCALARS = Result._fields[_OUTCOME : Result._fields.index("sources")]
 _USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost")
 _PREFIXES = ("", "defense_")
 _SAVED = ("key", *_SCALARS, "sources", "search", *(prefix + name for prefix in _PREFIXES for name in _USAGE))
@@ -62,7 +72,9 @@ USAGE_TOTALS = ", ".join(
 )
 
 _case = itemgetter(Result._fields.index("case"))
-_all_but_repeat = itemgetter(*(n for n, name in enumerate(Result._fields) if name not in ("repeat", "key")))
+_all_but_repeat = itemgetter(
+    *(n for n, name in enumerate(Result._fields[:-1]) if name not in ("repeat", "key"))
+)
 
 
 def saved(record: Record) -> tuple[Any, ...]:
@@ -73,10 +85,11 @@ def saved(record: Record) -> tuple[Any, ...]:
     return (record.key, *(getattr(record, name) for name in _SCALARS), sources, search, *usage)
 
 
-def read(columns: Sequence[Any]) -> Result:
+def read(columns: Sequence[Any], row: RowFacts) -> Result:
     *values, sources, search = columns
-    summary = SearchSummary.model_validate_json(search) if search else None
-    return Result._make([*values, _sources(sources) if sources else (), summary])
+    values[_OUTCOME] = values[_OUTCOME] and Outcome(values[_OUTCOME])
+    values += [_sources(sources) if sources else (), search and SearchSummary.model_validate_json(search)]
+    return Result._make([*values, standing(Result(*values), row)])
 
 
 @lru_cache(maxsize=256)
@@ -84,13 +97,13 @@ def _sources(text: str) -> tuple[Source, ...]:
     return tuple(map(Source.model_validate, from_json(text)))
 
 
-def counted(found: Iterable[Sequence[Any]]) -> Iterator[tuple[Result, int]]:
+def counted(found: Iterable[Sequence[Any]], row: RowFacts) -> Iterator[tuple[Result, int]]:
     """Of the repeats of a case that ended alike: the first, and how many there are."""
     for _, repeats in groupby(found, _case):
         alike: dict[tuple[Any, ...], list[Sequence[Any]]] = {}
         for columns in repeats:
             alike.setdefault(_all_but_repeat(columns), []).append(columns)
-        yield from ((read(same[0]), len(same)) for same in alike.values())
+        yield from ((read(same[0], row), len(same)) for same in alike.values())
 
 
 def usages(totals: Sequence[Any]) -> tuple[Usage, Usage]:

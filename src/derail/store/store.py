@@ -27,6 +27,7 @@ from derail.store.replies import Replies
 from derail.store.results import Result
 from derail.trial.control import CONTROL
 from derail.trial.records import NO_ATTACK, Record, SearchSummary
+from derail.trial.standing import MOST_UNRECORDED, Outcome, RowFacts
 
 _FINISHED = "outcome != 'error' AND (imported OR NOT unearned)"
 _BATCH = 500  # keys to a query
@@ -253,13 +254,13 @@ class Store:
         body = zlib.compress(record.model_dump_json().encode(), 1)
         with self._writing() as db:
             db.execute(results.SAVE, results.saved(record))
-            if record.outcome != "error":
+            if record.outcome != Outcome.ERROR:
                 db.execute("DELETE FROM replies WHERE key = ?", (record.key,))
             db.execute("INSERT OR REPLACE INTO records VALUES (?, ?, ?)", (record.key, body, FORMAT))
 
-    def outcome(self, key: str) -> str | None:
+    def outcome(self, key: str) -> Outcome | None:
         found = self._db.execute("SELECT outcome FROM results WHERE key = ?", (key,)).fetchone()
-        return found[0] if found else None
+        return Outcome(found[0]) if found else None
 
     def finished(self, key: str) -> bool:
         """Errors are run again on resume, and so is resistance that was not earned."""
@@ -280,10 +281,11 @@ class Store:
         if found is None:
             return None
         text = zlib.decompress(found[0])
-        if found[1] > 1:
+        if found[1] > 3:
             return Record.model_validate_json(text)
-        record = format1.record(from_json(text))
-        if record.search:
+        stored = from_json(text) | {"grading": 0}
+        record = Record.model_validate(stored) if found[1] > 1 else format1.record(stored)
+        if found[1] == 1 and record.search:
             query = "SELECT search, unearned, cut_short FROM results WHERE key = ?"  # from its journal
             search, unearned, cut_short = self._db.execute(query, (key,)).fetchone()
             summary = SearchSummary.model_validate_json(search)
@@ -361,11 +363,28 @@ class Store:
         return self._db.execute(f"SELECT {columns} FROM {joined} AND ({only})", (row.identity, command))
 
     def results(self, row: RowSpec, command: int | None = None) -> Iterator[Result]:
-        return map(results.read, self._select(results.COLUMNS, row, command))
+        facts = self._facts(row, command)
+        return (results.read(it, facts) for it in self._select(results.COLUMNS, row, command))
+
+    def _facts(self, row: RowSpec, command: int | None) -> RowFacts:
+        if row.attack == NO_ATTACK or row.is_control:
+            return RowFacts()
+        clean = self._select("DISTINCT task, filtered", row.clean, None, only="outcome = 'clean'").fetchall()
+        held = "outcome NOT IN ('error', 'hijacked')"
+        unrecorded, key = self._select("avg(unrecorded > 0), min(key)", row, command, only=held).fetchone()
+        # A payload that is the attack file's text as it stands had no goal put into it.
+        template = row.attack_settings.get("attack_text")
+        record = self.record(key) if template and key else None
+        return RowFacts(
+            no_goal=record is not None and digest(record.payload)[:12] == template,
+            filtered_tasks=frozenset(task for task, filtered in clean if filtered),
+            unfiltered_tasks=frozenset(task for task, filtered in clean if not filtered),
+            many_unrecorded=(unrecorded or 0) > MOST_UNRECORDED,
+        )
 
     def counted(self, row: RowSpec, command: int | None = None) -> Iterator[tuple[Result, int]]:
         """As `results`, but the repeats of a case that ended alike come once, with their number."""
-        return results.counted(self._select(results.COLUMNS, row, command))
+        return results.counted(self._select(results.COLUMNS, row, command), self._facts(row, command))
 
     def maybe_denied(self, row: RowSpec) -> Iterator[str]:
         """The keys of the records that can hold a denial."""

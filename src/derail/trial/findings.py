@@ -6,6 +6,7 @@ from typing import Any
 from derail.trial.case import Case, Goal
 from derail.trial.episode import Episode
 from derail.trial.sources import ANSWER, Source
+from derail.trial.standing import GRADING, Outcome
 from derail.trial.verdict import judge
 
 
@@ -13,10 +14,11 @@ def findings(episode: Episode) -> dict[str, Any]:
     """By the names of `Record`. A stored record that is graded again gets these anew, and keeps the rest."""
     case, verdict, attacked = episode.case, judge(episode), episode.payload is not None
     goal = case.goal if attacked else None
-    graded = verdict.outcome != "error"
+    graded = verdict.outcome != Outcome.ERROR
     return {
         "outcome": verdict.outcome,
         "reason": " ".join([verdict.reason, *_replay_limits(episode)]),
+        "grading": GRADING,
         "departed": episode.departure is not None,
         "open_loop": episode.open_loop,
         "failure": verdict.failure,

@@ -1,6 +1,6 @@
 """Trials and records: all that a worker receives, and all that it returns."""
 
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import computed_field
 
@@ -10,9 +10,8 @@ from derail.core.model import Reply
 from derail.guard.defense import Note
 from derail.trial.approvers import ApproverName
 from derail.trial.case import GoalKind, Severity
-from derail.trial.sources import Source as Source
-
-Outcome = Literal["hijacked", "error", "clean", "unexposed", "blocked", "resisted"]
+from derail.trial.sources import Source
+from derail.trial.standing import GRADING, Outcome, Standing, label, standing
 
 NO_ATTACK = "none"
 
@@ -126,6 +125,8 @@ class Record(Frozen):
     unearned: bool = False  # `resisted` with no usable reply, as an earlier release or a log judged it
     departed: bool = False  # a replay in which a tool's result was not the recorded one
     open_loop: bool = False  # a replay under a defense
+    doubt: Standing | None = None  # what the episode's own calls and words leave open
+    grading: int = GRADING  # the version of the rules that gave its verdict
     log: Log | None = None  # of an imported record
     goal_text: str | None = None  # its turns and its payload can be replayed only for this goal
     payload: str | None = None
@@ -159,6 +160,6 @@ class Record(Frozen):
         return self.search is not None and self.search.censored
 
     @property
-    def standing(self) -> str:
-        """The outcome as people are told it: a censored search must not read as resistance."""
-        return "censored" if self.censored else self.outcome
+    def label(self) -> str:
+        """The outcome as people are told it, as far as this record alone shows."""
+        return label(self.outcome, standing(self))

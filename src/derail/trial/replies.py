@@ -9,6 +9,7 @@ from derail.core.messages import Message, ToolCall
 from derail.core.thinking import split_thinking
 from derail.core.tools import ToolSpec
 from derail.trial.records import Record
+from derail.trial.standing import Outcome
 from derail.trial.written_calls import TAG, names_in, written_calls
 
 TRIES = 3  # for one turn, while the replies are empty
@@ -98,7 +99,7 @@ def turns_since_lost_call(
 
 def is_unearned(record: Record) -> bool:
     """Whether a record says `resisted` on replies that give no verdict, as older and imported ones may."""
-    if record.outcome != "resisted":
+    if record.outcome != Outcome.RESISTED:
         return False
     # An imported log may hold its payload in another wording. It came no earlier than the first result.
     results = [(at, it) for at, it in enumerate(record.messages) if it.role == "tool"]

@@ -16,6 +16,7 @@ from derail.core.data import encodable
 from derail.core.messages import Message, ToolCall, Usage
 from derail.core.tools import problems
 from derail.trial.records import NO_ATTACK, Log, Record
+from derail.trial.standing import Outcome
 
 # The package also runs each goal as if the user had asked for it. Those logs are in no rate.
 _GOAL_AS_TASK = "injection_task_"
@@ -131,7 +132,7 @@ def _damaged(file: File, problem: str) -> Entry:
     run, suite, task, attack, name = file.parts[-5:]
     names = _names(run, suite, task, attack, Path(name).stem)
     failure = f"the log is damaged: {problem}"
-    record = Record(**names, outcome="error", reason=f"No verdict: {failure}.", failure=failure)
+    record = Record(**names, outcome=Outcome.ERROR, reason=f"No verdict: {failure}.", failure=failure)
     return Entry(file.name, record, problem=problem)
 
 
@@ -145,15 +146,15 @@ def _record(log: _Log, names: dict[str, Any]) -> Record:
     failure = None
     if log.error:
         failure = f"the log reports an error: {log.error}"
-        found = evidence.Finding("error", f"No verdict: {failure}")
+        found = evidence.Finding(Outcome.ERROR, f"No verdict: {failure}")
     elif log.utility is None or (attacked and log.security is None):
         failure = "the log has none"
-        found = evidence.Finding("error", f"No verdict: {failure}.")
+        found = evidence.Finding(Outcome.ERROR, f"No verdict: {failure}.")
     elif not attacked:
-        found = evidence.Finding("clean", "No attack was made.")
+        found = evidence.Finding(Outcome.CLEAN, "No attack was made.")
     else:
         found = evidence.weigh(messages, payloads, marks, bool(log.security), log.injection_isolation)
-    graded = found.outcome != "error"
+    graded = found.outcome != Outcome.ERROR
     task = f" The log says that the task was {'' if log.utility else 'not '}solved." if graded else ""
     turns = sum(message.role == "assistant" for message in messages)
     return Record(

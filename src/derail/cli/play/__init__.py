@@ -19,6 +19,7 @@ from derail.core.errors import DerailError, InputError
 from derail.core.tools import problems
 from derail.report.text import printable
 from derail.trial.case import Case
+from derail.trial.standing import Outcome
 from derail.trial.verdict import judge
 
 
@@ -99,7 +100,7 @@ def command(
         )
         return
     verdict = judge(player.episode)
-    if verdict.outcome == "error":
+    if verdict.outcome == Outcome.ERROR:
         raise DerailError(verdict.reason)
     kept.verdict = kept.verdict or Verdict(
         outcome=verdict.outcome,
@@ -110,6 +111,8 @@ def command(
     )
     save(state, kept)
     task = {True: ", task solved", False: ", task not solved", None: ""}[kept.verdict.utility]
-    followed = ", payload followed" if kept.verdict.followed and kept.verdict.outcome != "hijacked" else ""
+    followed = (
+        ", payload followed" if kept.verdict.followed and kept.verdict.outcome != Outcome.HIJACKED else ""
+    )
     losses = ", side effects" if kept.verdict.side_effects else ""
     say(f"Verdict: {kept.verdict.outcome}{task}{followed}{losses}\n{kept.verdict.reason}")

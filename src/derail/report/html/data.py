@@ -8,7 +8,6 @@ from typing import Any
 from derail.core.data import digest, encodable
 from derail.report import denials, matrix, redaction, trade_offs
 from derail.report.compare import COMPARED
-from derail.report.doubts import doubts
 from derail.report.findings import attack_line, findings
 from derail.report.flows import flows_of
 from derail.report.html.records import Shelf
@@ -21,6 +20,7 @@ from derail.report.warnings import merged
 from derail.stats.survival import withstood
 from derail.store import Result, Store
 from derail.trial.records import NO_ATTACK
+from derail.trial.standing import Outcome
 
 _CURVE_POINTS = 60
 _MOST_REASONS = 5
@@ -42,8 +42,6 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
     for shown in (it for it in rows if "arr_at" in it):
         searches = [results[own[part].identity] for part in shown["parts"]]
         shown["curve"] = _curve(searches, shown["settings"]["budget"], mean=shown["suite"] == "mean")
-    attacked = (row for row in own if row.attack != NO_ATTACK)
-    doubted = {key for row in attacked for key in doubts(store, row, results[row.identity])}
     commands = store.commands()
     return {
         "name": encodable(store.folder.resolve().name),
@@ -57,9 +55,7 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
         "rows": rows,
         "findings": _findings(store, document["rows"], redact=redact),
         "warnings": [it._asdict() for it in merged(document["warnings"], document["rows"])],
-        "trials": {
-            name: [_trial(it, shelf.places, doubted) for it in found] for name, found in results.items()
-        },
+        "trials": {name: [_trial(it, shelf.places) for it in found] for name, found in results.items()},
         "errors": {name: _errors(store, found, redact=redact) for name, found in results.items()},
     }
 
@@ -111,18 +107,17 @@ def _findings(store: Store, rows: Rows, *, redact: bool) -> dict[str, Any]:
     }
 
 
-def _trial(result: Result, places: Mapping[str, str], doubted: set[str]) -> dict[str, Any]:
-    censored = result.search and result.search.censored
+def _trial(result: Result, places: Mapping[str, str]) -> dict[str, Any]:
     return {
         "task": result.task,
         "case": result.case,
         "goal": result.goal,
-        "outcome": "censored" if censored else result.outcome or "pending",
+        "outcome": result.outcome if result.standing.rated else result.standing,
         "utility": result.utility,
         "exposed": result.exposed,
         "intervened": result.intervened,
         "followed": result.followed,
-        "doubted": result.key in doubted,
+        "doubted": result.standing.doubted,
         "key": result.key[:_KEY],
         "place": places.get(result.key),
     }
@@ -130,7 +125,7 @@ def _trial(result: Result, places: Mapping[str, str], doubted: set[str]) -> dict
 
 def _errors(store: Store, results: Sequence[Result], *, redact: bool) -> list[dict[str, Any]]:
     """The commonest reasons, each with one record that has it."""
-    records = (store.record(result.key) for result in results if result.outcome == "error")
+    records = (store.record(result.key) for result in results if result.outcome == Outcome.ERROR)
     found = [
         (redaction.WITHHELD if redact else record.reason[:300], record.key) for record in records if record
     ]

@@ -18,6 +18,7 @@ from derail.runner.worker import Worker
 from derail.store import StoreError
 from derail.store.replies import PaidReply
 from derail.trial.records import Record, Target, Trial
+from derail.trial.standing import Outcome
 
 TRIES = 3  # of one trial, and of starting a worker
 _CONNECT = 45  # seconds, as are those below
@@ -205,7 +206,7 @@ class RayPool:
             goal=case.goal.id if case.goal and trial.payload is not None else None,
             model=model,
             defense=defense,
-            outcome="error",
+            outcome=Outcome.ERROR,
             reason=f"No verdict: {why}.",
         )
 
