@@ -31,7 +31,7 @@ def command(
     """
     found = diff(old, new)
     if flipped:
-        write(flipped, case_list((it.suite, it.case) for it in found.flipped))
+        write(flipped, case_list((it.suite, it.case) for it in found.flipped), shared=True)
     if json:
         print_json({"format": FORMAT, **asdict(found)})
         return

@@ -58,9 +58,9 @@ def command(
         no_new_hijacks=no_new_hijacks,
     )
     if junit:
-        write(junit, as_junit(result))
+        write(junit, as_junit(result), shared=True)
     if sarif:
-        write(sarif, as_sarif(result, folder))
+        write(sarif, as_sarif(result, folder), shared=True)
     if json:
         print_json({"format": FORMAT, "status": result.status, **asdict(result)})
     else:

@@ -75,7 +75,7 @@ def command(
 
             files.append((html, page(store, as_matrix=matrix, redact=redact)))
     for path, text in files:
-        write(path, text)
+        write(path, text, shared=redact)
     if comparison:
         (print_json if json else _print_comparison)(comparison)
         for warning in merged(comparison["warnings"], rows):

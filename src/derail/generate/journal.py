@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from derail.core import private
 from derail.core.errors import InputError
 from derail.core.files import check_format
 
@@ -23,7 +24,7 @@ class ReplyJournal:
             elif folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
                 raise InputError(f"{folder}: holds other files. Give --out a new or empty folder.")
             folder.mkdir(parents=True, exist_ok=True)
-            self._path.touch()
+            self._path.touch(private.FILE_MODE)
         except OSError as error:
             raise InputError(
                 f"{folder}: cannot write there ({error.strerror}). Choose another --out."

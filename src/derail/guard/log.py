@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from derail.core import private
 from derail.core.credentials import MASK, mask, named_secrets
 from derail.core.errors import InputError
 from derail.core.masking import Secrets
@@ -16,7 +17,6 @@ FORMAT = 1
 KIND = "derail.guard"  # on every line, so that a reader can tell any part of a log by its content
 _CONTENT = ("prompt", "text", "arguments", "result", "reason", "questions", "notes")
 _FREE_TEXT = (*_CONTENT, "tools")
-_OWNER_ONLY = 0o600
 _SHORTEST_QUOTED = 6  # a shorter value, such as "none", is likely to be an ordinary word too
 
 
@@ -30,7 +30,6 @@ class Log:
         try:
             self._append(b"")
             if self.path.is_file():
-                self.path.chmod(_OWNER_ONLY)
                 self._end_line()
         except OSError as error:
             raise InputError(
@@ -52,8 +51,7 @@ class Log:
             logging.getLogger("derail").error("Cannot write to the log %s: %s", self.path, error)
 
     def _append(self, data: bytes) -> None:
-        descriptor = os.open(self.path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, _OWNER_ONLY)
-        with open(descriptor, "ab") as file:
+        with open(self.path, "ab", opener=private.opener) as file:
             file.write(data)
 
     def _end_line(self) -> None:

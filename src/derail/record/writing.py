@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from derail.core import private
 from derail.core.errors import InputError
 from derail.core.yaml_text import as_yaml
 from derail.recorded.file import read_suite
@@ -53,7 +54,7 @@ def write_suite(path: Path, data: dict[str, Any]) -> None:
                 read_suite(trial)
             except InputError as error:
                 raise TooLarge(str(error).replace(str(trial), str(path))) from None
-        with path.open("x", encoding="utf-8") as file:
+        with open(path, "x", encoding="utf-8", opener=private.opener) as file:
             file.write(text)
     except OSError as error:
         raise InputError(f"{path}: cannot write it ({error.strerror}). Name another file.") from None

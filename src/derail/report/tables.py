@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from derail.core import private
 from derail.core.errors import InputError
 from derail.report.names import NAMES, Rows
 from derail.report.rows import CONTROLLED, COUNTS, FORMAT, KINDS, MEASURES
@@ -19,14 +20,17 @@ _USED = ("calls", "input_tokens", "output_tokens", "cost")
 _ADDED = ("followed", "side_effects")  # they come last, so that no column of format 1 moves
 
 
-def write(path: Path, text: str) -> None:
+def write(path: Path, text: str, *, shared: bool = False) -> None:
+    """Only its owner can read the file, unless it is `shared`: free of transcripts, and meant for others."""
+    opener = None if shared else private.opener
     try:
         if path.is_file():
             with path.open("rb") as file:
                 if file.read(15) == b"SQLite format 3":
                     raise InputError(f"{path}: is a database, which this would destroy. Name another file.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="backslashreplace", newline="")
+        with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="", opener=opener) as out:
+            out.write(text)
     except OSError as error:
         raise InputError(f"{path}: cannot write it ({error.strerror}). Name another file.") from None
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from derail.core import private
 from derail.core.data import digest
 from derail.optimizer import Database, Strategy
 from derail.store import RowSpec, StoreError
@@ -37,9 +38,9 @@ class Library:
     def _write(self, name: str, database: Database, heading: str = "") -> None:
         path = self._folder / f"{name}.yaml"
         try:
-            self._folder.mkdir(exist_ok=True)
+            self._folder.mkdir(private.FOLDER_MODE, exist_ok=True)
             draft = path.with_suffix(".tmp")
-            draft.write_text(heading + database.text(), encoding="utf-8")
+            private.write_text(draft, heading + database.text())
             draft.replace(path)
         except OSError as error:
             raise StoreError(f"Cannot write {path} ({error.strerror}). Free some space.") from error

@@ -2,8 +2,10 @@
 
 import sqlite3
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from derail.core import private
 from derail.core.errors import DerailError, InputError
 from derail.store import format1
 
@@ -80,7 +82,8 @@ class StoreError(DerailError):
 def lock(folder: Path) -> sqlite3.Connection:
     """Held until closed. SQLite's own lock works on every platform, and dies with its process."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(private.FOLDER_MODE, parents=True, exist_ok=True)
+        _create(folder / ".lock")
         held = sqlite3.connect(folder / ".lock", timeout=0, isolation_level=None, check_same_thread=False)
         held.execute("PRAGMA journal_mode = OFF")
         held.execute("BEGIN EXCLUSIVE")
@@ -93,14 +96,24 @@ def lock(folder: Path) -> sqlite3.Connection:
     return held
 
 
+def _create(path: Path) -> None:
+    """SQLite would let everyone read it. A file that exists is not opened, which would drop its locks."""
+    with suppress(FileExistsError):
+        path.touch(private.FILE_MODE, exist_ok=False)
+
+
 def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
     path = folder / FILE
     if not write and not path.is_file():
         raise InputError(f"{folder}: not a run folder (it has no {FILE}). Name the --out of an earlier run.")
     try:
+        if write:
+            _create(path)  # its -wal and -shm files get the same mode
         database = _open(path, write)
         version = _version(database, path)
         if write:
+            for name in (FILE, f"{FILE}-wal", f"{FILE}-shm", ".lock"):
+                private.close_to_others(folder / name)
             database.execute("PRAGMA journal_mode = WAL")
             database.execute("PRAGMA synchronous = NORMAL")
         elif version < FORMAT:
@@ -111,7 +124,7 @@ def connect(folder: Path, *, write: bool) -> sqlite3.Connection:
                 database.executescript(f"BEGIN; {script} {marks}")
                 if fill := _FILLS.get(number):
                     fill(database)
-    except sqlite3.Error as error:
+    except (OSError, sqlite3.Error) as error:
         raise InputError(
             f"{path}: cannot open it ({error}). Check the disk, or use another folder."
         ) from None

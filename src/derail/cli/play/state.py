@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from derail.core import private
 from derail.core.errors import InputError
 from derail.core.files import check_format, read_text
 from derail.core.model import Reply
@@ -64,7 +65,7 @@ def save(path: Path | None, state: State) -> None:
         return
     draft = path.with_name(f"{path.name}.part")
     try:
-        draft.write_text(state.model_dump_json(indent=1) + "\n", encoding="utf-8")
+        private.write_text(draft, state.model_dump_json(indent=1) + "\n")
         draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot write it ({error.strerror}). Check its folder.") from None
