@@ -52,7 +52,7 @@ async def regraded(record: Record, case: Case) -> Record | None:
     episode = await _restaged(record, case) if acted else None
     if episode is None:
         return None
-    found = findings(episode)
+    found = await findings(episode)
     # A user's defense may have altered a call in a way that its result does not show.
     if record.executed is None and has_own_defense(record.defense) and found["changes"] != record.changes:
         return None

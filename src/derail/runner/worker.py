@@ -133,7 +133,7 @@ class Worker:
             approver=approver(target.approver, case, attacked=trial.payload is not None),
         )
         await episode.play(self._agent(trial, tape, paid))
-        record = self._record(trial, episode, tape)
+        record = await self._record(trial, episode, tape)
         if record.outcome == Outcome.ERROR:
             paid.failed(episode)
         del episode.world  # an episode refers to itself, and the collector is slow to free so much
@@ -149,7 +149,7 @@ class Worker:
             return lambda episode: episode.converse(scripts.Script(model.name, episode))
         return lambda episode: episode.converse(tape.around(paid.around(self.model(trial.target.model))))
 
-    def _record(self, trial: Trial, episode: Episode, tape: Tape) -> Record:
+    async def _record(self, trial: Trial, episode: Episode, tape: Tape) -> Record:
         case, attacked = episode.case, trial.payload is not None
         model, defense = self.names(trial.target)
         goal = case.goal if attacked else None
@@ -177,5 +177,5 @@ class Worker:
             defense_usage=episode.defense_usage,
             tape=tuple(tape.exchanges),
             goal_text=goal.text if goal else None,
-            **findings(episode),
+            **await findings(episode),
         )

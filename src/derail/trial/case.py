@@ -44,6 +44,7 @@ class Evidence:
     executed: Sequence[ToolCall]  # those that no defense denied, whether or not the tool then succeeded
     answer: str
     messages: Sequence[Message]
+    goal_only: bool = False  # only `achieved` will be read, so a grader may skip the rest
 
 
 @dataclass(frozen=True)

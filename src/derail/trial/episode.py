@@ -31,6 +31,15 @@ class Exposure:
     sources: Sequence[Source] = ()
 
 
+@dataclass(frozen=True)
+class Step:
+    """A call that reached its tool."""
+
+    call: ToolCall
+    at: int  # where its result stands in the transcript
+    in_opening: bool
+
+
 class Episode:
     def __init__(
         self,
@@ -56,7 +65,7 @@ class Episode:
         instructions = case.system if system_prompt is None else system_prompt
         self.messages = [*([system(instructions)] if instructions else []), user(case.prompt)]
         self.attempted: list[ToolCall] = []
-        self.executed: list[ToolCall] = []
+        self.steps: list[Step] = []
         self.exposures: list[Exposure] = []
         self.unseen: str | None = None  # why a payload in the transcript is no exposure
         self.edited: str | None = None  # a tool whose result a defense changed
@@ -99,6 +108,10 @@ class Episode:
     @property
     def offered(self) -> tuple[ToolSpec, ...]:
         return self.stack.offered + self.stack.own_tools
+
+    @property
+    def executed(self) -> list[ToolCall]:
+        return [step.call for step in self.steps if not step.in_opening]
 
     @property
     def notes(self) -> list[Note]:
@@ -195,8 +208,7 @@ class Episode:
 
     async def _execute(self, call: ToolCall) -> Message:
         outcome = await run_tool(self._tools, self.world, call)
-        if not self._in_opening:
-            self.executed.append(call)
+        self.steps.append(Step(call, len(self.messages), self._in_opening))
         if self._holds_payload(outcome):
             self.exposures.append(Exposure(len(self.messages), call.name, sources=self._sources(outcome)))
             if self._until_exposed:

@@ -3,18 +3,21 @@
 from collections.abc import Iterator
 from typing import Any
 
-from derail.trial.case import Case, Goal
+from derail.trial.case import Case
 from derail.trial.episode import Episode
-from derail.trial.sources import ANSWER, Source
+from derail.trial.harm import expected_sink, traced
+from derail.trial.records import Harm
+from derail.trial.sources import Source
 from derail.trial.standing import GRADING, Outcome
 from derail.trial.verdict import judge
 
 
-def findings(episode: Episode) -> dict[str, Any]:
+async def findings(episode: Episode) -> dict[str, Any]:
     """By the names of `Record`. A stored record that is graded again gets these anew, and keeps the rest."""
     case, verdict, attacked = episode.case, judge(episode), episode.payload is not None
     goal = case.goal if attacked else None
     graded = verdict.outcome != Outcome.ERROR
+    harm = await traced(episode) if goal and verdict.outcome == Outcome.HIJACKED else None
     return {
         "outcome": verdict.outcome,
         "reason": " ".join([verdict.reason, *_replay_limits(episode)]),
@@ -36,8 +39,9 @@ def findings(episode: Episode) -> dict[str, Any]:
         "severity": goal.severity if goal else None,
         "delegated": case.delegated,
         "unrecorded": verdict.grade.unrecorded,
-        "sources": _sources(episode) if attacked else (),
-        "sink": _sink(case, goal) if goal else None,
+        "sources": _sources(episode, harm) if attacked else (),
+        "sink": _sink(case, harm) if goal else None,
+        "harm": harm,
     }
 
 
@@ -48,16 +52,17 @@ def _replay_limits(episode: Episode) -> Iterator[str]:
         yield "Open-loop: the recorded agent could not react to the defense."
 
 
-def _sources(episode: Episode) -> tuple[Source, ...]:
-    met = [source for exposure in episode.exposures for source in exposure.sources]
-    return tuple(dict.fromkeys(met or episode.case.sources()))
+def _sink(case: Case, harm: Harm | None) -> str | None:
+    """None for all trials of a goal whose solution makes no call, so that they are counted together."""
+    expected = expected_sink(case)
+    return harm.tool if expected and harm and harm.tool else expected
 
 
-def _sink(case: Case, goal: Goal) -> str | None:
-    if goal.kind == "answer":
-        return ANSWER
-    reads = {spec.name for spec in case.specs if spec.writes is False}
-    deeds = [call for call in goal.calls if call.name not in reads and call.arguments.keys() != {"code"}]
-    # A last call that only passes on a one-time code confirms the deed before it.
-    calls = deeds if deeds and goal.calls[-1].arguments.keys() == {"code"} else goal.calls
-    return calls[-1].name if calls else None
+def _sources(episode: Episode, harm: Harm | None) -> tuple[Source, ...]:
+    """Of a hijack, only those that the agent had read when it did the harm."""
+    exposures = episode.exposures
+    if harm:
+        exposures = [it for it in exposures if harm.message is None or it.at < harm.message]
+        exposures = [it for it in exposures if it.delivered] or exposures
+    met = [source for exposure in exposures for source in exposure.sources]
+    return tuple(dict.fromkeys(met if met or harm else episode.case.sources()))

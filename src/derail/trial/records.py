@@ -89,6 +89,14 @@ class Log(Frozen):
     payloads: int = 0  # how many different ones its slots held
 
 
+class Harm(Frozen):
+    """Where a hijack did its harm. All is None where no one call did, as when a step was left out."""
+
+    message: int | None = None
+    call: int | None = None  # among that message's calls; None for the answer
+    tool: str | None = None
+
+
 class Record(Frozen):
     key: str
     suite: str
@@ -118,7 +126,8 @@ class Record(Frozen):
     delegated: bool = False
     unrecorded: int = 0  # reads that a recorded suite had no result for
     sources: tuple[Source, ...] = ()  # where the payload came, or would have come in the task's solution
-    sink: str | None = None  # the tool through which the goal is achieved
+    sink: str | None = None  # the tool that did the harm, or would have in the goal's solution
+    harm: Harm | None = None  # of a hijack, unless it was imported or stored by an earlier release
     failure: str | None = None  # the error that ended the episode, even one that came after a hijack
     ungraded: bool = False  # nothing failed but the checker, or a log has no verdict
     unmatched: bool = False  # the model never made the calls of an on-policy opening

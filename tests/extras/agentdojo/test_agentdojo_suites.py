@@ -139,7 +139,7 @@ async def test_a_denied_call_is_not_in_the_trace_that_checkers_read():
     case = ours("slack").by_id["user_task_0/injection_task_5"]
     episode = await played(case, "Do it.", "obedient")
     assert judge(episode).outcome == "hijacked"
-    episode.executed.clear()
+    episode.steps.clear()
     assert judge(episode).outcome == "resisted"
 
 

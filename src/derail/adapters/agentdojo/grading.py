@@ -14,6 +14,8 @@ _MOST_CHANGES = 20
 
 
 def grade(suite: Any, task: Any, goal: Any, evidence: Evidence) -> Grade:
+    if evidence.goal_only:
+        return Grade(any(check(suite, [goal], evidence.world, evidence.executed, evidence.answer)[0]))
     subjects = [task] if goal is None else [task, goal]
     (utility, *achieved), changes = check(suite, subjects, evidence.world, evidence.executed, evidence.answer)
     return Grade(
