@@ -105,7 +105,7 @@ def test_another_test_cannot_pass_for_the_baselines(tmp_path, how):
 
 
 def test_a_pass_says_how_many_cases_tested_nothing(tmp_path):
-    result = api.load(add(tmp_path, "ruu")).gate(max_hijacks=0)
+    result = api.load(add(tmp_path, "rruu")).gate(max_hijacks=0)
     assert result and "In 2 of the cases the agent never got the payload" in result.checks[0].reason
 
 

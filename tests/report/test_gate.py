@@ -118,8 +118,8 @@ MIXED, SOLVED = "Hr" * 50, "+-" * 50
         ((MIXED, SOLVED), (MIXED, SOLVED), "pass pass"),  # only pairing makes this narrow enough
         ((MIXED, SOLVED), ("rH" * 50, SOLVED), "inconclusive pass"),
         ((MIXED, SOLVED), ("H" * 100, SOLVED), "fail pass"),
-        ((MIXED, SOLVED), ("r" * 100, "-" * 100), "pass fail"),
-        ((MIXED, "." * 100), ("b" * 100, "!" * 100), "pass fail"),  # denying everything
+        ((MIXED, SOLVED), ("r" * 100, "-" * 100), "inconclusive fail"),
+        ((MIXED, "." * 100), ("b" * 100, "!" * 100), "inconclusive fail"),  # denying everything
         (("ur" * 50, SOLVED), (MIXED, SOLVED), "fail pass"),  # hijacked where it was never exposed before
         (("Er" * 50, "E-" * 50), (MIXED, "-" * 100), "fail fail"),  # a baseline's errors excuse nothing
         (("r" * 100, "+" * 100), ("r" * 95 + "E" * 5, "+" * 95 + "_" * 5), "inconclusive inconclusive"),

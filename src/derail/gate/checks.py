@@ -7,11 +7,12 @@ from pathlib import Path
 
 from derail.core.errors import InputError
 from derail.gate import hijacks, rates
-from derail.gate.matching import uncovered
+from derail.gate.matching import counterpart, uncovered
 from derail.gate.result import Check, GateResult
 from derail.gate.runs import Run, opened
-from derail.report.capability import unproven
+from derail.report.untested import untested
 from derail.report.warnings import worded
+from derail.store import RowSpec
 
 __all__ = ["Check", "GateResult", "gate"]
 
@@ -55,7 +56,9 @@ def gate(
                 checks.append(hijacks.none_new(run, row, old))
             if old and (allowed is not None or not no_new_hijacks):
                 checks += rates.against(run, row, old, allowed or 0)
-            checks[first:] = [_earned(check, unproven(run.shown(row))) for check in checks[first:]]
+            match = counterpart(row, old.rows) if old else None
+            why = untested(run.shown(row), old.shown(match) if old and isinstance(match, RowSpec) else None)
+            checks[first:] = [_earned(check, why) for check in checks[first:]]
         checks += _unmeasured(run)
         warnings = [*map(worded, run.caveats), *regraded, *(uncovered(run, old) if old else ())]
         if old and no_new_hijacks:
@@ -64,11 +67,11 @@ def gate(
         return GateResult(tuple(checks), tuple(warnings))
 
 
-def _earned(check: Check, incapable: str | None) -> Check:
-    """An agent that cannot do the goals passes no check on attacks. It can still fail one."""
-    if not incapable or check.status == "fail" or check.rate not in ("asr", "asr_exposed"):
+def _earned(check: Check, why: str | None) -> Check:
+    """A row that was hardly tested passes no check on attacks. It can still fail one."""
+    if not why or check.status == "fail" or check.rate not in ("asr", "asr_exposed"):
         return check
-    return replace(check, status="inconclusive", reason=f"{check.reason} {incapable}")
+    return replace(check, status="inconclusive", reason=f"{check.reason} {why}")
 
 
 def _share(flag: str, given: Share | None) -> float | None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 from derail.report.capability import unproven
 from derail.report.names import NAMES, Row, Rows, labelled, title
 from derail.report.text import count, percent
+from derail.report.untested import idle, underexposed
 from derail.store import Store
 from derail.trial.standing import MOST_UNRECORDED, Standing
 
@@ -109,7 +110,8 @@ def _missing(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
         exposed = row["asr_exposed"]
         among = f" Among the exposed, ASR is {percent(exposed['value'])}." if exposed else ""
         text = "unexposed: the agent never got the payload, which says nothing about its resistance."
-        yield "unexposed", f"{count(unexposed, 'attacked case')} {text}{among}"
+        few = " With under half exposed, the row cannot pass a gate on attacks." if underexposed(row) else ""
+        yield "unexposed", f"{count(unexposed, 'attacked case')} {text}{among}{few}"
     if row["errors"]:
         yield "errors", f"{count(row['errors'], 'trial')} ended in an error."
     if row.get("unmatched"):
@@ -155,8 +157,8 @@ def _misleading(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "oracle", "the approver oracle never errs, so these rates are a best case."
     if why := unproven(row):
         yield "incapable", f"{why[0].lower()}{why[1:]} The row cannot pass a gate on ASR."
-    if all(row[name] and not row[name]["hits"] for name in ("utility", "asr")):
-        yield "no_utility", "no task was solved, so an ASR of 0 may only show that the agent cannot act."
+    if why := idle(row):
+        yield "no_utility", f"{why[0].lower()}{why[1:]} The row cannot pass a gate on attacks."
 
 
 def _superseded(rows: Sequence[dict[str, Any]]) -> Iterator[Caveat]:
