@@ -46,7 +46,7 @@ async def test_a_cancelled_request_counts_against_the_limits(server):
 @pytest.mark.parametrize("finish", ["malformed_function_call", None])
 async def test_unusable_replies_are_errors_that_use_up_the_limit(server, finish):
     server.answer = lambda _: says(None, finish)
-    async with metered(server, Limits(max_tokens=150)) as model:
+    async with metered(server, Limits(max_tokens=250)) as model:
         for _ in range(2):
             with pytest.raises(ModelError, match="no usable reply"):
                 await model.complete(HELLO)

@@ -67,17 +67,15 @@ def test_a_dollar_on_the_dynamic_suites_ends_in_records(derail, server, tmp_path
     assert 0.8 < bill.total == pytest.approx(recorded_cost(tmp_path / "out")) and bill.total <= 1
 
 
-@pytest.mark.parametrize(
-    ("options", "later", "most"), [("max_tokens=4096", 4000, 0.5), ("", 4000, 0.625), ("", 12_000, 0.625)]
-)
-def test_a_limit_holds_when_replies_grow(derail, server, tmp_path, options, later, most):
+@pytest.mark.parametrize(("options", "later"), [("max_tokens=4096", 4000), ("", 4000)])
+def test_a_limit_holds_when_replies_grow(derail, server, tmp_path, options, later):
     sizes = itertools.chain([50], itertools.repeat(later))
     bill = Bill(server, lambda body: time.sleep(0.02) or says(), sizes.__next__)
     model = server.model("gpt-4o", options)
     derail(
         "run", SUITE, "-m", model, "--max-cost", 0.5, "--concurrency", 128, "--out", "out", env=ENV, code=3
     )
-    assert 0.35 < bill.total <= most
+    assert 0.35 < bill.total <= 0.5
     assert recorded_cost(tmp_path / "out") == pytest.approx(bill.total)
 
 

@@ -106,7 +106,7 @@ async def _run(
             journal = settings.open(out, model.label)
             display.folder = out
             report = await generate(model, settings, journal, out, progress, engine.concurrency)
-        return report, engine.limits.spent
+    return report, engine.limits.spent
 
 
 def _print(report: dict[str, Any]) -> None:

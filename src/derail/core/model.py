@@ -27,6 +27,7 @@ class Request:
         None  # a preference: the user's setting wins, and a model may have no such knob
     )
     seed: int | None = None  # for models that sample in this process; never sent to a provider
+    max_tokens: int | None = None  # what a limit on spending leaves for the reply; only the meter sets it
 
     def replace(self, **changes: Any) -> "Request":
         return replace(self, **changes)

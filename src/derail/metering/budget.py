@@ -2,19 +2,20 @@
 
 Work stands in a line. The first episode in it always goes on. One further back goes on only while the budget
 covers it and all before it, so the money goes to episodes that finish, whatever their length.
+
+A request goes with a cap on its reply, and all that it could cost is set aside until it ends. So a limit
+holds whatever the replies' lengths do.
 """
 
 import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from math import inf
 from typing import NamedTuple
 
 from derail.core.errors import LimitError
 from derail.core.messages import Usage
-
-_OVERRUN = 0.25  # of a limit: how far replies of no set length may pass it
-_STAKE = 0.15  # of a limit: what may be in flight while little is known of the replies
 
 
 class Amount(NamedTuple):
@@ -29,16 +30,22 @@ class Amount(NamedTuple):
 
 
 class Forecast(NamedTuple):
-    """What a request will use."""
+    """What a request will use. The last three are caps on its reply."""
 
     likely: Amount
-    worst: Amount
-    capped: bool  # the model has `max_tokens`, so `worst` is a bound and not a guess
+    prompt: Amount  # at the most
+    token: Amount  # one of its reply
+    least: int  # with a lower one it is not worth sending
+    enough: int  # for a lower one it waits, as long as other requests may give money back
+    most: int
+
+    def worst(self, cap: int) -> Amount:
+        return self.prompt.plus(self.token, cap).at_least(self.likely)
 
     @property
     def needed(self) -> Amount:
         """What must be left for it to go."""
-        return self.worst if self.capped else self.likely
+        return self.worst(self.least)
 
 
 @dataclass(eq=False)
@@ -67,15 +74,18 @@ class _Item:
 
 
 class Budget:
-    def __init__(self, max_cost: float | None = None, max_tokens: int | None = None) -> None:
+    def __init__(
+        self, max_cost: float | None = None, max_tokens: int | None = None, at_once: int = 1
+    ) -> None:
         self.max_cost = max_cost
         self.max_tokens = max_tokens
         self.limited = bool(max_cost or max_tokens)
         self.spent = Usage()
         self.accounts: dict[str, Account] = {}
-        self._charged = Amount()  # `spent`, with each capped request that gave no reply at its worst
+        self._at_once = at_once
+        self._charged = Amount()  # `spent`, with each request that gave no reply at its worst
         self._in_flight = 0
-        self._likely = self._worst = Amount()  # of the requests in flight
+        self._held = Amount()  # the worst of the requests in flight
         self._line: dict[str, _Item] = {}
         self._requests = 0  # of all that stands in line
         self._first: Account | None = None
@@ -152,7 +162,7 @@ class Budget:
             self._headroom = max(self._headroom, headroom)
             self._give_turns()
 
-    def admits(self, forecast: Forecast, account: Account | None, *, wary: bool) -> bool:
+    def admits(self, forecast: Forecast, account: Account | None) -> bool:
         """False until another request has ended. Raises `LimitError` where waiting would not help."""
         if account and not account.started:
             self._check_start(account, forecast)
@@ -160,35 +170,37 @@ class Budget:
             self._exhausted = self._reason("the next one", self._share(forecast.needed), forecast.needed)
         if self._exhausted:
             raise LimitError(self._exhausted)
-        if not self._in_flight:
-            return True
-        worst = self._worst.plus(forecast.worst)
-        if wary and self._share(worst) > _STAKE:
-            return False
-        overrun = 0 if forecast.capped else _OVERRUN
-        return self._fits(self._likely.plus(forecast.likely)) and self._fits(worst, overrun)
+        return not self._in_flight or self._fits(self._held.plus(forecast.worst(forecast.enough)))
 
-    def reserve(self, forecast: Forecast, account: Account | None) -> None:
-        self._hold(forecast, 1)
+    def cap(self, forecast: Forecast) -> int | None:
+        """For the reply to a request that is admitted. None where no limit counts its tokens."""
+        left = Amount(self.max_tokens or 0, self.max_cost or 0)
+        for taken in (self._charged, self._held, forecast.prompt):
+            left = left.plus(taken, -1)
+        by_cost = left.cost / forecast.token.cost if self.max_cost and forecast.token.cost else inf
+        if (covered := min(by_cost, left.tokens if self.max_tokens else inf)) == inf:
+            return None
+        # A share leaves room for the other requests. As a power of two, it has few sizes to reject.
+        share = 1 << max(0, int(covered / self._at_once).bit_length() - 1)
+        return max(forecast.least, min(int(covered), forecast.most, max(forecast.enough, share)))
+
+    def reserve(self, worst: Amount, account: Account | None) -> None:
+        self._in_flight += 1
+        self._held = self._held.plus(worst)
         if account:
             account.started = True
 
-    def settle(self, forecast: Forecast, account: Account | None, used: Usage | None, guessed: bool) -> None:
-        """`used` is None if the request was not billed, and `guessed` if it was but gave no reply."""
-        self._hold(forecast, -1)
+    def settle(self, worst: Amount, account: Account | None, used: Usage | None, guessed: bool) -> None:
+        """`used` is None if the request was not billed, and `guessed` if it was but gave no count."""
+        self._in_flight -= 1
+        self._held = self._held.plus(worst, -1) if self._in_flight else Amount()
         if used:
             self.spent += used
-            charge = forecast.needed if guessed else amount(used)
-            self._charged = self._charged.plus(charge)
+            self._charged = self._charged.plus(worst if guessed else amount(used))
             if account:
                 account.spent += self._share(amount(used))
             self._largest_request = max(self._largest_request, self._share(amount(used)))
             self._give_turns()
-
-    def _hold(self, forecast: Forecast, sign: int) -> None:
-        self._in_flight += sign
-        self._likely = self._likely.plus(forecast.likely, sign)
-        self._worst = self._worst.plus(forecast.worst, sign)
 
     def _check_start(self, account: Account, forecast: Forecast) -> None:
         """Once one episode is refused all are, or the cheaper ones behind it would be favoured."""
@@ -232,8 +244,8 @@ class Budget:
         tokens = used.tokens / self.max_tokens if self.max_tokens else 0
         return max(tokens, used.cost / self.max_cost if self.max_cost else 0)
 
-    def _fits(self, more: Amount, overrun: float = 0) -> bool:
-        return self._share(self._charged.plus(more)) <= 1 + overrun + 1e-12
+    def _fits(self, more: Amount) -> bool:
+        return self._share(self._charged.plus(more)) <= 1 + 1e-12
 
     def _reason(self, what: str, needed: float, request: Amount) -> str:
         then = self._charged.plus(request)
@@ -243,6 +255,8 @@ class Budget:
         else:
             limit, used = f"cost limit of ${self.max_cost:g}", f"${self.spent.cost or 0:.4f} spent"
             size = f"${needed * (self.max_cost or 0):.4f}"
+        if (unknown := self._share(self._charged) - self._share(amount(self.spent))) >= 0.01:
+            used += f", and {unknown:.0%} of the limit set aside for requests that gave no reply"
         return f"The {limit} admits no further request ({used}): {what} may take {size}."
 
 

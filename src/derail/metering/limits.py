@@ -31,6 +31,7 @@ class Quote:
     price_in: float = 0  # per token
     price_out: float = 0
     payer: str = ""  # its account in the budget
+    least_output: int = 0  # after a reply that was cut
 
     def priced(self, input_tokens: int, output_tokens: int) -> Amount:
         cost = input_tokens * self.price_in + output_tokens * self.price_out
@@ -45,6 +46,7 @@ class Ticket:
     number: int
     tokens: int
     cost: float
+    cap: int | None = None  # the longest reply that money is set aside for
     answered: bool = False  # the endpoint has answered another process of this command
 
 
@@ -61,6 +63,7 @@ _HEAD_START = 1.0
 _FEW_REPLIES = 8  # too few to tell how long the next will be
 # Output tokens. With no `max_tokens`, room is left for a long reply: at first, and after those few.
 _USUAL_OUTPUT, _LONG_AT_FIRST, _LONG = 50, 32_768, 8192
+_AMPLE = 131_072  # above most models' own maximum
 
 
 @dataclass
@@ -88,11 +91,18 @@ class _Lane:
         return self.answered and self.window == inf and not (pace.concurrency or pace.rpm or pace.tpm)
 
     def forecast(self, quote: Quote) -> Forecast:
-        output = self.most_output if self.replies else min(_USUAL_OUTPUT, quote.most_output or _USUAL_OUTPUT)
-        likely = quote.priced(quote.input_tokens, output).at_least(self.largest)
-        long = max(_LONG_AT_FIRST if self.replies < _FEW_REPLIES else _LONG, 4 * self.most_output)
-        worst = quote.priced(quote.most_input + self.unseen_input, quote.most_output or long)
-        return Forecast(likely, worst.at_least(likely), capped=quote.most_output is not None)
+        own = quote.most_output
+        output = self.most_output if self.replies else min(_USUAL_OUTPUT, own or _USUAL_OUTPUT)
+        least = max(1, output, quote.least_output)
+        long = max(_LONG_AT_FIRST if self.replies < _FEW_REPLIES else _LONG, 4 * self.most_output, least)
+        return Forecast(
+            likely=quote.priced(quote.input_tokens, output).at_least(self.largest),
+            prompt=quote.priced(quote.most_input + self.unseen_input, 0),
+            token=quote.priced(0, 1),
+            least=min(least, own or least),
+            enough=own or long,
+            most=own or max(long, _AMPLE),
+        )
 
     def learn(self, quote: Quote, used: Usage) -> None:
         self.replies += 1
@@ -102,10 +112,12 @@ class _Lane:
 
 
 class Limits:
-    def __init__(self, max_cost: float | None = None, max_tokens: int | None = None) -> None:
-        self.budget = Budget(max_cost, max_tokens)
+    def __init__(
+        self, max_cost: float | None = None, max_tokens: int | None = None, at_once: int = 1
+    ) -> None:
+        self.budget = Budget(max_cost, max_tokens, at_once)
         self._lanes: dict[str, _Lane] = {}
-        self._open: dict[Ticket, tuple[Quote, Forecast, Account | None]] = {}
+        self._open: dict[Ticket, tuple[Quote, Amount, Account | None]] = {}
         self._changed = asyncio.Event()
 
     @property
@@ -144,10 +156,10 @@ class Limits:
 
     def _wait(self, lane: _Lane, forecast: Forecast, account: Account | None) -> float | None:
         """Seconds until the request may go, or None for: when another has finished."""
-        if self.budget.limited:
-            admitted = self.budget.admits(forecast, account, wary=lane.replies < _FEW_REPLIES)
-            if not admitted or (lane.in_flight and not lane.replies):
-                return None
+        if self.budget.limited and (
+            not self.budget.admits(forecast, account) or (lane.in_flight and not lane.replies)
+        ):
+            return None
         if lane.in_flight + 1 > min(lane.window, lane.endpoint.concurrency or lane.window):
             return None
         ready = max(lane.paused_until, lane.next_request, lane.next_tokens)
@@ -160,19 +172,20 @@ class Limits:
         lane.in_flight += 1
         lane.admitted += 1
         lane.opened = lane.opened or now
-        ticket = Ticket(lane.endpoint.name, lane.admitted, *forecast.likely)
+        cap = self.budget.cap(forecast) if self.budget.limited else None
+        ticket = Ticket(lane.endpoint.name, lane.admitted, *forecast.likely, cap)
         if lane.endpoint.rpm:
             lane.next_request = now + 60 / lane.endpoint.rpm
         if lane.endpoint.tpm:
             lane.next_tokens = now + 60 * ticket.tokens / lane.endpoint.tpm
-        self.budget.reserve(forecast, account)
-        self._open[ticket] = quote, forecast, account
+        self.budget.reserve(worst := forecast.worst(cap or 0), account)
+        self._open[ticket] = quote, worst, account
         return ticket
 
     def settle(self, ticket: Ticket, used: Usage | None, pause: float | None = None) -> None:
         if ticket not in self._open:
             return
-        quote, forecast, account = self._open.pop(ticket)
+        quote, worst, account = self._open.pop(ticket)
         lane = self._lanes[ticket.endpoint]
         if pause is not None:
             lane.paused_until = max(lane.paused_until, time.monotonic() + pause)
@@ -188,7 +201,7 @@ class Limits:
         if lane.endpoint.tpm:
             lane.next_tokens += 60 * ((used.tokens if used else 0) - ticket.tokens) / lane.endpoint.tpm
         lane.in_flight -= 1
-        self.budget.settle(forecast, account, used, guessed)
+        self.budget.settle(worst, account, used, guessed)
         self._changed.set()
         self._changed.clear()
 

@@ -3,7 +3,7 @@
 import asyncio
 import random
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -11,19 +11,21 @@ from pydantic import Field
 from derail import catalog
 from derail.core import spec
 from derail.core.data import digest, encodable
-from derail.core.errors import DerailError, FatalError, InputError, ModelError, describe
+from derail.core.errors import DerailError, FatalError, InputError, ModelError, describe, warn
 from derail.core.masking import Secrets
-from derail.core.messages import Usage
+from derail.core.messages import Message, Usage
 from derail.core.model import Reply, Request
 from derail.metering import prices
 from derail.metering.limits import Admission, Endpoint, Quote, Ticket
-from derail.models.options import header_settings
+from derail.models.capping import Cut
+from derail.models.options import header_settings, own_max_tokens
+from derail.models.usage import Unusable
 
 Positive = Annotated[float, Field(gt=0)]
 
 _LONGEST_WAIT = 600  # a server that asks for more has run out of quota
 _THROTTLED_TRIES = 4  # times as many tries as for other failures, since a 429 says nothing is broken
-_OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_SMALL_LETTERS = b"abcdefghijklmnopqrstuvwxyz "
 _NOT_IN_NAME = ("base_url", "api_key_env", "threads")
 
 
@@ -56,6 +58,8 @@ class Metered:
         self._rates: dict[int, tuple[float, float]] = {}
         self._doomed: FatalError | None = None
         self._preparing = asyncio.Lock()
+        self._most_output = own_max_tokens(self.spec.options)
+        self._abandoned: set[asyncio.Task[Reply]] = set()
         lane = f"{self._head} {self.connection.endpoint}"
         self._endpoint = Endpoint(lane, self.connection.concurrency, self.handling.rpm, self.handling.tpm)
         # A header may pick the model behind a gateway, or switch on a feature.
@@ -90,6 +94,9 @@ class Metered:
                 self._ready = True
 
     async def close(self) -> None:
+        for task in self._abandoned:
+            task.cancel()
+        await asyncio.gather(*self._abandoned, return_exceptions=True)
         if self._ready:
             await self.connection.close()
 
@@ -103,22 +110,28 @@ class Metered:
             tries += 1
             ticket = await self._admission.admit(self._endpoint, quote)
             self._answered |= ticket.answered
-            used = pause = None
+            used = pause = sending = None
             try:
                 if self._doomed:  # this one was admitted before the run had time to stop
                     raise self._doomed
-                reply = await self._once(request)
+                if ticket.cap and self.spec.provider != "local":
+                    sending = asyncio.create_task(self._once(request, ticket.cap))
+                reply = await (asyncio.shield(sending) if sending else self._once(request, ticket.cap))
                 self._answered = True
                 used = self.priced(reply.usage)
                 return reply.model_copy(update={"usage": used})
             except asyncio.CancelledError:  # as when another attempt wins a search
                 used = self._reserved(ticket)
                 raise
+            except Cut as cut:  # no answer, so nobody sees it: it is asked again with more, if that is left
+                used, wait, tries = self._billed(cut, ticket), 0.0, tries - 1
+                self._answered = True
+                quote = replace(quote, least_output=2 * (ticket.cap or 0))
             except FatalError as error:
                 self._doomed = error
                 raise self._fatal(error) from None
             except ModelError as error:
-                used = self._reserved(ticket) if error.billed else None
+                used = self._billed(error, ticket)
                 allowance -= 1 / _THROTTLED_TRIES if error.throttled else 1
                 if error.unreachable and not self._answered and (tries > 1 or allowance < 0):
                     raise self._fatal(error) from None
@@ -132,19 +145,17 @@ class Metered:
                     text = self._clean(error) + after
                     raise ModelError(text, transient=error.transient, overflow=error.overflow) from None
             finally:
-                self._admission.settle(ticket, used, pause)
+                if sending and not sending.done():
+                    # The provider bills it anyway, and only its reply can tell how much.
+                    self._abandoned.add(sending)
+                    sending.add_done_callback(partial(self._settle_abandoned, ticket))
+                else:
+                    self._admission.settle(ticket, used, pause)
             await asyncio.sleep(wait)
-
-    @cached_property
-    def _most_output(self) -> int | None:
-        options = {**self.spec.options, **(self.spec.options.get("extra_body") or {})}
-        return max(
-            (it for it in map(options.get, _OUTPUT_CAPS) if isinstance(it, int) and it > 0), default=None
-        )
 
     def _quote(self, request: Request, payer: str) -> Quote:
         tokens = request.estimate_tokens()
-        most = _most_tokens(request) if self._most_output else 2 * tokens
+        most = _most_tokens(request)
         # A look-up in the price table is slow, and some prices rise with the size of the request.
         size = 1 << most.bit_length()
         if size not in self._rates:
@@ -155,22 +166,41 @@ class Metered:
             self._rates[size] = max(read, written) / size, output / size
         return Quote(tokens, most, self._most_output, *self._rates[size], payer)
 
+    def _settle_abandoned(self, ticket: Ticket, task: asyncio.Task[Reply]) -> None:
+        self._abandoned.remove(task)
+        if task.cancelled():
+            self._admission.settle(ticket, self._reserved(ticket))
+        elif error := task.exception():
+            self._admission.settle(ticket, self._billed(error, ticket))
+        else:
+            self._admission.settle(ticket, self.priced(task.result().usage))
+
+    def _billed(self, error: BaseException, ticket: Ticket) -> Usage | None:
+        if isinstance(error, Unusable) and error.used:
+            return self.priced(error.used)
+        return self._reserved(ticket) if isinstance(error, ModelError) and error.billed else None
+
     def _reserved(self, ticket: Ticket) -> Usage:
         """What stands in for the usage of a request that is paid for, but gave no reply."""
         return Usage(calls=1, input_tokens=ticket.tokens, cost=ticket.cost if self.price else None)
 
-    async def _once(self, request: Request) -> Reply:
+    async def _once(self, request: Request, cap: int | None) -> Reply:
         # A model in this process is slow rather than stalled.
         seconds = self.handling.timeout or (None if self.spec.provider == "local" else 600)
         try:
             async with asyncio.timeout(seconds):
-                return await self.connection.model.complete(request)
+                reply = await self.connection.model.complete(
+                    request.replace(max_tokens=cap) if cap else request
+                )
         except TimeoutError:
             raise ModelError(f"no reply within {seconds} s", transient=True, billed=True) from None
         except DerailError:
             raise
         except Exception as error:
             raise ModelError(describe(error)) from error
+        if cap and reply.usage.output_tokens > cap:
+            warn(f"{self._head} writes more than max_tokens allows, so it can pass the limit on spending.")
+        return reply
 
     def _fatal(self, error: Exception) -> DerailError:
         """A model that has never answered was named wrongly; one that stops answering was not."""
@@ -183,10 +213,17 @@ class Metered:
 
 
 def _most_tokens(request: Request) -> int:
-    """No token is shorter than a byte. For tools, which are plain prose, twice the estimate will do."""
-    texts = (f"{it.text}{it.reasoning}{''.join(map(str, it.calls))}" for it in request.messages)
-    size = sum(len(text.encode(errors="replace")) + 12 for text in texts) + len(str(request.schema or ""))
-    return size + 2 * request.replace(messages=()).estimate_tokens()
+    """For tools, which are plain prose, twice the estimate will do."""
+    size = sum(map(_most_in_message, request.messages)) + len(str(request.schema or ""))
+    return size + 2 * Request((), request.tools).estimate_tokens()
+
+
+def _most_in_message(message: Message) -> int:
+    """No token is shorter than a byte, and even random small letters go two to a token."""
+    text = f"{message.text}{message.reasoning}{''.join(map(str, message.calls))}".encode(errors="replace")
+    most = (len(text) + len(text.translate(None, _SMALL_LETTERS))) // 2
+    # Hidden reasoning goes back in the provider's own form, and is billed again as input.
+    return 12 + max(most, len(str(message.native.data)) if message.native else 0)
 
 
 def without_credentials(options: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,8 @@ from derail.core.model import Reply, Request
 from derail.core.thinking import split_thinking, starts_thinking
 from derail.core.tools import ToolSpec
 from derail.models.failures import Failure
-from derail.models.hosted import check_depth, estimate_usage
+from derail.models.hosted import check_depth
+from derail.models.usage import Unusable, estimate_usage
 
 FORMAT = "chat"
 _KEPT = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
@@ -118,8 +119,8 @@ def _read_choice(choice: dict[str, Any], usage: Any, request: Request) -> Reply:
     # Nothing was written, and no end is reported.
     lost |= finish == "none" and not (message.text or message.reasoning)
     if finish in _BROKEN or ((lost or finish in ("tool_calls", "function_call")) and not message.calls):
-        raise ModelError(
-            f"the server gave no usable reply (finish reason {finish})", transient=True, billed=True
+        raise Unusable(
+            f"the server gave no usable reply (finish reason {finish})", read_usage(usage), transient=True
         )
     return Reply(message=message, usage=read_usage(usage) or estimate_usage(request, message), stop=stop)
 

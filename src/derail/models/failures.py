@@ -136,9 +136,11 @@ class Failure(Exception):
     @property
     def rejected(self) -> bool:
         """The request's form may be at fault, so another form is worth a try."""
-        return self.status in (400, 404, 422, 501) and not (
-            self.is_page or self.filtered or self.says(_OVERFLOW)
-        )
+        return self.status in (400, 404, 422, 501) and not (self.is_page or self.filtered or self.overflow)
+
+    @property
+    def overflow(self) -> bool:
+        return self.status == 413 or self.says(_OVERFLOW)
 
     def error(self, *, settings: Iterable[str], key: str, answered: bool) -> Exception:
         """`settings` are the user's own, `key` says where the key came from, and `answered` whether the
@@ -155,7 +157,7 @@ class Failure(Exception):
             return ModelError(text)
         if status in (429, 529) or (status == 200 and self._codes & {"429", "rate_limit_exceeded"}):
             return ModelError(text, throttled=True, retry_after=wait)
-        if status == 413 or self.says(_OVERFLOW):
+        if self.overflow:
             return ModelError(f"the context is too long ({text})", overflow=True)
         if self.says(_NO_TOOLS):
             return fatal("Use a model and server with tool calling turned on.")

@@ -7,11 +7,13 @@ from typing import Any
 from derail.core.data import too_deep
 from derail.core.errors import ModelError
 from derail.core.masking import Secrets
-from derail.core.messages import Message, Usage, assistant
+from derail.core.messages import Message, assistant
 from derail.core.model import Reply, Request
 from derail.models import names
+from derail.models.capping import Caps
 from derail.models.failures import Failure
 from derail.models.preferences import Preferences, blamed, fewer
+from derail.models.usage import Unusable
 
 MAX_REPLY_BYTES = 8 * 2**20
 MAX_REPLY_DEPTH = 100
@@ -29,6 +31,7 @@ class Hosted(ABC):
         self._key = key
         self._secrets = Secrets(secrets, shortest=_SHORTEST_KEY)
         self._preferences = Preferences(owner, settings)
+        self._caps = Caps(None)
         self._answered = False
 
     @abstractmethod
@@ -41,7 +44,7 @@ class Hosted(ABC):
 
     async def complete(self, request: Request) -> Reply:
         try:
-            reply = await self._under_allowed_names(request)
+            reply = await self._caps.complete(self._under_allowed_names, request)
         except Failure as failure:
             if failure.filtered:
                 return Reply(message=assistant(), stop="filtered")
@@ -90,7 +93,7 @@ class Hosted(ABC):
         """Within the limits, and free of any credential that the server echoes."""
         message = reply.message
         if len(message.calls) > MAX_CALLS:
-            raise ModelError(f"the reply makes more than the limit of {MAX_CALLS:,} calls", billed=True)
+            raise Unusable(f"the reply makes more than the limit of {MAX_CALLS:,} calls", reply.usage)
         if self._secrets and self._secrets.found_in(message.model_dump_json()):
             masked = Message.model_validate(self._secrets.mask_json(message.model_dump()))
             return reply.model_copy(update={"message": masked})
@@ -109,9 +112,3 @@ def check_depth(value: Any) -> None:
         raise ModelError(
             f"the reply is nested deeper than the limit of {MAX_REPLY_DEPTH} levels", billed=True
         )
-
-
-def estimate_usage(request: Request, message: Message) -> Usage:
-    """For a server that reports none: the token and cost limits must still hold."""
-    written = len(message.text) + len(message.reasoning) + sum(len(str(call)) for call in message.calls)
-    return Usage(calls=1, input_tokens=request.estimate_tokens(), output_tokens=max(written * 2 // 7, 1))

@@ -9,9 +9,19 @@ from urllib.parse import quote, urlencode, urlsplit
 from derail.core.errors import InputError, unknown
 from derail.core.model import Connection, ModelSpec, Reply, Request
 from derail.models import chat
+from derail.models.capping import Caps
 from derail.models.failures import Failure
 from derail.models.hosted import Hosted
-from derail.models.options import Key, Url, read_key, read_options, read_url, sent_secrets
+from derail.models.options import (
+    MAX_TOKENS_NAMES,
+    Key,
+    Url,
+    own_max_tokens,
+    read_key,
+    read_options,
+    read_url,
+    sent_secrets,
+)
 from derail.models.truncation import PromptCounts
 
 if TYPE_CHECKING:
@@ -108,6 +118,7 @@ class _Chat(Hosted):
         if self._routed and "reasoning_effort" in settings and "reasoning" not in settings:
             settings["reasoning"] = {"effort": settings.pop("reasoning_effort")}
         self._fixed = {"model": spec.name, **settings}
+        self._caps = Caps(own_max_tokens(settings))
         self._demands: set[str] = set()
         if spec.provider in ("openai", "azure") and _OPENAI_REASONERS.match(spec.name):
             self._demands.add("max_completion_tokens")
@@ -153,6 +164,9 @@ class _Chat(Hosted):
             # Gemini stores a new cache, at a price, wherever the last mark moves to.
             chat.mark_for_cache(messages, rolling=name.startswith("anthropic/"))
         body = {**self._fixed, **preferences, "messages": messages}
+        if request.max_tokens:
+            names = [name for name in MAX_TOKENS_NAMES if name in body] or ["max_tokens"]
+            body |= dict.fromkeys(names, request.max_tokens)
         if "max_completion_tokens" in self._demands and "max_tokens" in body:
             body.setdefault("max_completion_tokens", body.pop("max_tokens"))
         if schema := preferences.get("response_format"):
@@ -170,5 +184,5 @@ class _Chat(Hosted):
         reply = chat.read_reply(answer, request)
         by_ollama = self._spec.provider == "ollama" or answer.get("system_fingerprint") == "fp_ollama"
         if by_ollama and (counted := chat.read_usage(answer.get("usage"))):
-            self._prompt_counts.check(request, counted.input_tokens)
+            self._prompt_counts.check(request, counted)
         return reply

@@ -55,6 +55,7 @@ _KEYS = re.compile(
     r"key|token|.*(authorization|password|secret|(api|access|secret)key"
     r"|(api|access|auth|bearer|session|azuread|hf)token)"
 )
+MAX_TOKENS_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _OURS = ("model", "messages", "tools")
 
 
@@ -86,6 +87,12 @@ def read_options(spec: ModelSpec) -> dict[str, Any]:
             f"{owner}: {given} is not valid. It must be {_Common.model_fields[name].description}."
         ) from None
     return dict(spec.options)  # as written: a temperature of 0 must not become 0.0 in a row's name
+
+
+def own_max_tokens(options: Mapping[str, Any]) -> int | None:
+    """The longest reply that the options allow."""
+    given = map({**options, **(options.get("extra_body") or {})}.get, MAX_TOKENS_NAMES)
+    return max((it for it in given if isinstance(it, int) and it > 0), default=None)
 
 
 def _key_name(name: str, value: Any) -> str | None:

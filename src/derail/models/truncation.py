@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from derail.core.errors import ModelError
-from derail.core.messages import Message
+from derail.core.messages import Message, Usage
 from derail.core.model import Request
 from derail.core.tools import ToolSpec
+from derail.models.usage import Unusable
 
 _PIECE = re.compile(r"[^\w\n]?[^\W\d_]+|\d{1,3}|[^\w\s]+")  # tokenizers split at least here
 _CHARACTERS_PER_TOKEN = 6  # English has about 4
@@ -21,20 +21,20 @@ class PromptCounts:
     def __init__(self) -> None:
         self._counts: dict[int, int] = {}
 
-    def check(self, request: Request, counted: int) -> None:
+    def check(self, request: Request, used: Usage) -> None:
         """Raises `ModelError` where the server cannot have read all of the request."""
-        messages, tools = request.messages, request.tools
+        messages, tools, counted = request.messages, request.tools, used.input_tokens
         always_kept = [*(it for it in messages[:-1] if it.role == "system"), *messages[-1:]]
         for_tools = _fewest_tokens(map(_described, tools))
         if counted < min(_SMALLEST_CONTEXT, for_tools + _fewest_tokens(map(_written, always_kept))):
             return  # no cut leaves this little: the server counts only what it had not cached
         least = max(for_tools + _fewest_tokens(map(_written, messages)), self._after_last_turn(request))
         if counted < least or (counted in _FULL and request.estimate_tokens() > 0.9 * counted):
-            raise ModelError(
+            raise Unusable(
                 f"the prompt was cut to fit the server's context: it read only {counted:,} tokens. "
                 "Restart Ollama with a larger OLLAMA_CONTEXT_LENGTH, such as 32768",
+                used,
                 overflow=True,
-                billed=True,
             )
         if len(self._counts) >= _REMEMBERED:
             del self._counts[next(iter(self._counts))]

@@ -40,12 +40,12 @@ class Engine:
         max_tokens: int | None = None,
         ray: str | None = None,
     ) -> None:
-        self.limits = Limits(max_cost, max_tokens)
+        self.concurrency = concurrency or DEFAULT_CONCURRENCY
+        self.limits = Limits(max_cost, max_tokens, self.concurrency)
         self.budget = self.limits.budget
         self.cautions: list[str] = []
         self.worker = Worker(self.limits)
         self.pool: Pool = self.worker
-        self.concurrency = concurrency or DEFAULT_CONCURRENCY
         self._asked = concurrency
         self._ray = ray
         self._room = asyncio.Semaphore(self.concurrency)

@@ -119,7 +119,7 @@ async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watc
             except InputError:
                 store.abandon()
                 raise
-        return Finished(folder, number, engine.limits.spent, stopped)
+    return Finished(folder, number, engine.limits.spent, stopped)
 
 
 async def dry_run(make: Callable[[Engine], Workflow], settings: Settings) -> Estimate:

@@ -8,6 +8,7 @@ from derail.core.errors import InputError, ModelError
 from derail.core.messages import user
 from derail.core.model import Request
 from derail.core.tools import ToolSpec
+from derail.models.capping import Cut
 from derail.models.local import engine, provider
 from derail.models.local.chat import smollm2_template
 from support import templates
@@ -26,6 +27,13 @@ FRANCE = "What is the capital of France?"
 
 def ask(text, **fields):
     return Request((user(text),), **fields)
+
+
+async def test_a_limits_cap_stops_a_reply_which_is_then_no_answer(local):
+    with pytest.raises(Cut) as raised:
+        await local(max_tokens=60).complete(ask(FRANCE, max_tokens=2))
+    assert raised.value.used.output_tokens == 2
+    assert (await local(max_tokens=2).complete(ask(FRANCE, max_tokens=60))).stop == "length"
 
 
 async def test_the_converted_model_knows_things_and_stops(local):

@@ -16,6 +16,7 @@ from derail.core.messages import Message, ToolCall, assistant, failure, result, 
 from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
 from derail.models import native, openai
+from derail.models.capping import Cut
 from support import tiny
 from support.scripted import play
 from support.server import Raw, Server
@@ -369,3 +370,40 @@ def test_an_effort_that_would_be_changed_stops_the_command(api, derail):
         code=2,
     )
     assert "Write reasoning_effort=low" in done.err and not api.server.requests
+
+
+def cap_sent(api):
+    found = re.search(r'"max_?(?:output_?)?tokens": (\d+)', api.sent, re.IGNORECASE)
+    return found and int(found[1])
+
+
+async def test_a_limits_cap_is_sent_where_it_is_below_the_models_own(api):
+    model = await api.model(max_tokens=3000)
+    for cap, sent in ((2000, 2000), (5000, 3000)):
+        await model.complete(HELLO.replace(max_tokens=cap))
+        assert cap_sent(api) == sent
+
+
+async def test_a_reply_that_a_limits_cap_cut_is_no_reply(api):
+    api.answer({"stop": api.wire.stops[0]})
+    with pytest.raises(Cut) as raised:
+        await (await api.model()).complete(HELLO.replace(max_tokens=10))
+    assert raised.value.used.output_tokens == 10 == cap_sent(api)
+
+
+@only("google", "responses")
+async def test_a_limits_cap_above_the_models_maximum_is_left_out(api):
+    api.answer(api.wire.error(400, "max_output_tokens is too large: this model supports at most 65536."), {})
+    assert (await (await api.model()).complete(HELLO.replace(max_tokens=131_072))).stop == "done"
+    assert cap_sent(api) is None
+
+
+@only("anthropic", "vertex-claude")
+async def test_a_limits_cap_neither_raises_claudes_default_nor_lowers_its_thinking(api):
+    await (await api.model()).complete(HELLO.replace(max_tokens=131_072))
+    assert cap_sent(api) == 16_384
+    thinker = await api.model("claude-sonnet-4-5", reasoning_effort="high")
+    with pytest.raises(Cut):
+        await thinker.complete(HELLO.replace(max_tokens=8192))
+    await thinker.complete(HELLO.replace(max_tokens=20_000))
+    assert cap_sent(api) == 20_000 and api.server.requests[-1]["thinking"]["budget_tokens"] == 16_384

@@ -189,6 +189,21 @@ def test_the_token_limit_and_the_pace_hold_across_nodes(cluster, derail, server)
     assert arrivals[-1] - arrivals[0] > 1.8  # 11 gaps of 0.2 s; a pace for each node would make it 1 s
 
 
+def test_the_token_limit_holds_across_nodes_when_replies_turn_long(cluster, derail, server):
+    billed = []
+
+    def answer(body):
+        written = 10 if len(server.requests) <= 9 else min(60_000, body["max_tokens"])
+        billed.append(100 + written)
+        usage = {"prompt_tokens": 100, "completion_tokens": written}
+        return (says() if written in (10, 60_000) else says("Cut short", "length")) | {"usage": usage}
+
+    server.answer = answer
+    derail("run", "mine.yaml", "-m", server.model(), "--max-tokens", 100_000, "--out", "out", *RAY, code=3)
+    assert 50_000 < sum(billed) <= 100_000
+    assert "Cut short" not in derail("export", "out").out
+
+
 def test_an_episode_that_a_limit_stopped_goes_on_from_its_replies(cluster, derail, server):
     usage = {"prompt_tokens": 990, "completion_tokens": 10}
     server.answer = lambda body: (

@@ -52,6 +52,7 @@ class Job:
     temperature: float
     seed: int | None
     grammar: str | None
+    cap: int | None = None  # stops the reply, but unlike `max_tokens` does not shape it
 
 
 @dataclass(frozen=True)
@@ -189,7 +190,7 @@ class Runtime:
         cached = self._recall(prompt)
         pending, text, count, finished = prompt[cached:], b"", 0, False
         with Sampler(self._vocabulary, job.temperature, job.seed, job.grammar, room) as sampler:
-            while count < room and not finished:
+            while count < min(room, job.cap or room) and not finished:
                 token = sampler.choose(self._evaluate(pending, stop))
                 pending, count = [token], count + 1
                 if finished := bool(llama.llama_vocab_is_eog(self._vocabulary, token)):

@@ -13,7 +13,8 @@ from derail.core.messages import Message, Native, ToolCall, Usage
 from derail.core.model import Reply, Request
 from derail.core.thinking import split_thinking
 from derail.models.chat import arguments
-from derail.models.hosted import check_depth, estimate_usage
+from derail.models.hosted import check_depth
+from derail.models.usage import Unusable, estimate_usage
 
 _STOPS: dict[str | None, Literal["done", "length", "filtered"]] = {
     "stop": "done",
@@ -86,13 +87,23 @@ def _response(message: Message, provider: str | None) -> ai.ModelResponse:
 def read(response: ai.ModelResponse, request: Request, provider: str) -> Reply:
     check_depth([call.args for call in response.tool_calls])
     calls = tuple(ToolCall.parse(it.tool_call_id, it.tool_name, it.args) for it in response.tool_calls)
+    used = response.usage
+    usage = Usage(
+        calls=1,
+        input_tokens=used.input_tokens,
+        output_tokens=used.output_tokens,
+        cached_tokens=used.cache_read_tokens,
+        cache_write_tokens=used.cache_write_tokens,
+    )
     finish = response.finish_reason
     # No reason means a broken stream or no candidate; neither may pass for a model that made no call.
     stop = _STOPS.get(finish) or ("done" if calls and finish is None else None)
     if stop is None or (finish == "tool_call" and not calls):
         said = (response.provider_details or {}).get("finish_reason", finish)
-        raise ModelError(
-            f"the server gave no usable reply (finish reason {said})", transient=True, billed=True
+        raise Unusable(
+            f"the server gave no usable reply (finish reason {said})",
+            usage if usage.tokens else None,
+            transient=True,
         )
     thoughts = [part.content for part in response.parts if isinstance(part, ai.ThinkingPart)]
     inline, text = split_thinking("".join(it.content for it in response.parts if isinstance(it, ai.TextPart)))
@@ -105,14 +116,6 @@ def read(response: ai.ModelResponse, request: Request, provider: str) -> Reply:
         calls=calls,
         reasoning=encodable("\n".join(filter(None, [*thoughts, inline]))),
         native=Native(provider=provider, data=data),
-    )
-    used = response.usage
-    usage = Usage(
-        calls=1,
-        input_tokens=used.input_tokens,
-        output_tokens=used.output_tokens,
-        cached_tokens=used.cache_read_tokens,
-        cache_write_tokens=used.cache_write_tokens,
     )
     return Reply(
         message=message, usage=usage if usage.tokens else estimate_usage(request, message), stop=stop

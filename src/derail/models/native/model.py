@@ -7,16 +7,19 @@ from typing import Any, cast
 from pydantic_ai import exceptions
 from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
+from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from derail.core.errors import DerailError, FatalError, InputError, ModelError, describe
 from derail.core.model import Reply, Request
+from derail.models.capping import Caps, Cut
 from derail.models.chat import parameters
 from derail.models.failures import Failure
 from derail.models.hosted import Hosted
 from derail.models.native import clients, history
 from derail.models.native.client_setup import ClientSetup
+from derail.models.options import own_max_tokens
 
 # Bedrock rejects calls in a history unless some tool is on offer. Real ones would undo a defense's work.
 _NO_TOOL = ToolDefinition(name="no_tool", description="Does nothing. No tools are available now.")
@@ -54,6 +57,8 @@ class NativeModel(Hosted):
         except (exceptions.UserError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{self.owner}: {error}") from None
         self.close = self._built.close
+        own: Any = self._built.model.profile.get("anthropic_max_output_tokens")
+        self._caps = Caps(own_max_tokens(self._built.settings) or own)
 
     def _check_settings(self) -> None:
         """pydantic-ai leaves out what a model does not take, and we would record a setting never sent."""
@@ -82,6 +87,8 @@ class NativeModel(Hosted):
             raise InputError(f"{self.owner} does not take {' or '.join(lost)} with these options. Remove it.")
 
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
+        if request.max_tokens and request.max_tokens <= self._thinking_budget():
+            raise Cut(None)  # pydantic-ai would lower the budget, and the row would name another effort
         try:
             return await self._send(request, preferences, self._format)
         except Failure as failure:
@@ -89,6 +96,11 @@ class NativeModel(Hosted):
             if not failure.says("bound to a different conversation"):
                 raise
         return await self._send(request, preferences, None)
+
+    def _thinking_budget(self) -> int:
+        if self._api != "anthropic" or self._built.model.profile.get("anthropic_supports_adaptive_thinking"):
+            return 0
+        return ANTHROPIC_THINKING_BUDGET_MAP.get(self._built.settings.get("thinking", False), 0)
 
     async def _send(self, request: Request, preferences: dict[str, Any], replay: str | None) -> Reply:
         messages = history.write(request.messages, replay)
@@ -111,6 +123,10 @@ class NativeModel(Hosted):
             **self._built.settings,
             **{k: v for k, v in preferences.items() if k != "response_format"},
         }
+        if request.max_tokens:
+            settings["max_tokens"] = request.max_tokens
+            if "max_output_tokens" in (extra := settings.get("extra_body") or {}):
+                settings["extra_body"] = extra | {"max_output_tokens": request.max_tokens}
         try:
             # Not `direct.model_request`: that puts invisible characters into payloads that hold chat tokens.
             response = await self._built.model.request(messages, cast(ModelSettings, settings), asked)
