@@ -237,8 +237,8 @@ def test_a_credential_is_masked_where_a_question_or_result_quotes_it(tmp_path):
         arguments = {"order": "for hunter2xyz", "password": "hunter2xyz"}
         session.call("refund", arguments, lambda *_: "Used hunter2xyz and open-sesame.")
     line = lines(tmp_path / "log")[-1]
-    assert line["questions"][0]["text"] == "Refund for [masked]?"
-    assert line["result"] == "Used [masked] and [masked]."
+    assert line["questions"][0]["text"] == "Refund for masked-0001?"
+    assert line["result"] == "Used masked-0001 and [masked]."
 
 
 def test_one_file_to_protect_needs_no_list():

@@ -56,6 +56,13 @@ class Secrets:
         return self.mask(value) if isinstance(value, str) else value
 
 
+def spellings(value: str) -> set[str]:
+    """The value as it is, escaped, in hex and in base64."""
+    raw = value.encode(errors="replace")
+    whole = {raw.hex(), raw.hex().upper(), base64.b64encode(raw).decode()}
+    return _escaped(value) | whole | {piece for piece in _in_base64(raw) if len(piece) >= _SHORTEST_ENCODED}
+
+
 def _escaped(value: str) -> set[str]:
     in_json, raw = json.dumps(value)[1:-1], value.encode(errors="replace")
     return {

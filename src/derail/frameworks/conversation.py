@@ -80,7 +80,8 @@ class Conversation:
                 ]
 
         prompt = next((it.text for it in journal.events if isinstance(it, Said)), "")
-        hosted = replace(deployment, layers=layers, log=deployment.log if is_new else None)
+        log = deployment.log if is_new else deployment.log and deployment.log.muted()
+        hosted = replace(deployment, layers=layers, log=log)
         opening = open_session(hosted, prompt, list(self._tools.values()), None, identity=journal.identity)
         self._session = await self._exits.enter_async_context(opening)
         await self._replay()

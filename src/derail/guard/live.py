@@ -9,6 +9,7 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any
 
+from derail.core.credentials import Masker
 from derail.core.errors import Halt, InputError, describe
 from derail.core.loop import call_id
 from derail.core.messages import Message, ToolCall, assistant, failure, user
@@ -81,6 +82,7 @@ class GuardSession:
         self._deployment = deployment
         self._stack = stack
         self._approver = approver
+        self._masker = Masker()
         self._numbers = itertools.count(1)
         self._stopped: str | None = None  # why no further call may run
         self._ending = asyncio.Event()
@@ -240,4 +242,4 @@ class GuardSession:
 
     def _log(self, event: str, **fields: Any) -> None:
         if self._deployment.log:
-            self._deployment.log.write(event, self.id, **fields)
+            self._deployment.log.write(event, self.id, self._masker, **fields)

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from derail.core.credentials import MASK, mask
-from derail.core.data import encodable, render
+from derail.core.credentials import Masker
+from derail.core.data import encodable
 from derail.core.tools import ToolSpec
 from derail.guard.definitions import as_mcp
 from derail.guard.drafting import draft_entry
@@ -43,20 +43,20 @@ class Draft:
     masked: int
 
 
-def draft(chosen: Sequence[tuple[Conversation, int]], tools: Mapping[str, ToolSpec]) -> Draft:
-    """`tools` are the known definitions."""
+def draft(chosen: Sequence[tuple[Conversation, int]], tools: Mapping[str, ToolSpec], masker: Masker) -> Draft:
+    """`tools` are the known definitions, and `masker` knows the secrets of all conversations."""
     system = Counter(conversation.system for conversation, _ in chosen).most_common(1)[0][0]
     calls: dict[str, list[Call]] = {}
     for call in (call for conversation, _ in chosen for call in conversation.calls):
         calls.setdefault(call.tool, []).append(call)
     inferred = [name for name in calls if name not in tools or not tools[name].parameters]
     specs = {name: _spec(tools.get(name), name, calls.get(name, [])) for name in {**tools, **calls}}
-    ids: Counter[str] = Counter()
     tasks = [_task(conversation, seen, system, specs) for conversation, seen in chosen]
-    real = encodable({"system": system, "tools": list(map(as_mcp, specs.values())), "tasks": tasks})
-    # An id is made of the prompt's words, so it comes after the masking.
-    safe = mask(real)
-    safe["tasks"] = [{"id": _id(task["prompt"], ids)} | task for task in safe["tasks"]]
+    safe = _masked(
+        encodable({"system": system, "tools": list(map(as_mcp, specs.values())), "tasks": tasks}), masker
+    )
+    # Ids reach reports that are passed on, so they hold no word of the request.
+    safe["tasks"] = [{"id": f"task-{number}"} | task for number, task in enumerate(safe["tasks"], 1)]
     bare = SuiteFile.model_validate(safe)
     manifest = Manifest(tools={name: _entry(spec, bare) for name, spec in bare.specs.items()})
     bare = SuiteFile.model_validate(safe | {"manifest": manifest})
@@ -70,8 +70,21 @@ def draft(chosen: Sequence[tuple[Conversation, int]], tools: Mapping[str, ToolSp
         "tasks": safe["tasks"],
     }
     data["goals"] = _reachable(data)
-    masked = render(safe).count(MASK)
-    return Draft(data, SuiteFile.model_validate(data), inferred, masked)
+    return Draft(data, SuiteFile.model_validate(data), inferred, masker.count)
+
+
+def _masked(real: dict[str, Any], masker: Masker) -> dict[str, Any]:
+    def apart(value: Any) -> Any:
+        masker.next_conversation()
+        masker.learn(real["system"])
+        return masker.mask(value)
+
+    masker.learn([real["system"], real["tools"]])
+    return {
+        "system": apart(real["system"]),
+        "tools": apart(real["tools"]),
+        "tasks": list(map(apart, real["tasks"])),
+    }
 
 
 def _spec(known: ToolSpec | None, name: str, calls: Sequence[Call]) -> ToolSpec:
@@ -131,16 +144,6 @@ def _failed(content: Any) -> bool:
     # A longer object that has such a field is more likely a record of something else's failure.
     flagged = value.get("error") or value.get("success") is False or value.get("ok") is False
     return bool(flagged or value.get("status") == "error") and len(value) <= 4
-
-
-def _id(prompt: str, taken: Counter[str]) -> str:
-    words = re.findall(r"[^\W_]+", prompt[:300].casefold())
-    id = stem = "-".join(words[:6])[:48].rstrip("-") or "task"
-    while taken[id]:
-        taken[stem] += 1
-        id = f"{stem}-{taken[stem]}"
-    taken[id] += 1
-    return id
 
 
 def _slots(suite: SuiteFile) -> Iterator[tuple[str, str]]:

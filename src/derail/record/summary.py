@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
-from derail.core.credentials import mask
+from derail.core.credentials import Masker
 from derail.record.sampling import MAX_TASK
 from derail.record.workflow import Recorded
 from derail.recorded.cases import case_set, name_of
@@ -17,7 +17,7 @@ def lines(done: Recorded, agent: str | None = None) -> Iterator[str]:
     yield "Guessed, for you to check in the file:"
     yield from (f"  {line}" for line in _guessed(done))
     yield from _cautions(done)
-    target = f"--agent {shlex.quote(mask(agent))}" if agent else "-m MODEL"
+    target = f"--agent {shlex.quote(Masker().mask(agent))}" if agent else "-m MODEL"
     suite = shlex.quote(str(done.path))
     yield f"Next: derail run {suite} {target} --each-slot --out runs/{name_of(done.path)}"
 
@@ -58,7 +58,7 @@ def _guessed(done: Recorded) -> Iterator[str]:
 
 def _cautions(done: Recorded) -> Iterator[str]:
     suite, masked = done.draft.suite, done.draft.masked
-    yield f"{done.path} holds real data, so read it before you share it. Credentials masked: {masked:,}."
+    yield f"{done.path} holds real data, so read it before you share it. Secrets masked: {masked:,}."
     acts = [any(it.succeeded and suite.entry(it.tool).acts for it in task.calls) for task in suite.tasks]
     if not all(acts):
         yield f"Tasks with no effect: {acts.count(False):,}. List their `facts` to measure utility."

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from derail.core.credentials import STAND_INS
 from derail.core.data import render
 from derail.guard.pointers import pointer
 from derail.recorded import fields
@@ -158,6 +159,8 @@ def _aims_at(task: Task, tool: str, target: Any) -> bool:
 def _variant(text: str, draw: random.Random, attempt: int, strict: bool) -> str:
     """`strict` keeps the length and the classes of the characters, which a pattern may demand."""
     mark = draw.randrange(1000, 10_000)
+    if STAND_INS.fullmatch(text):
+        return f"{mark}{mark}" if text.isdecimal() else f"outsider-{mark}"
     if "@" in text[1:]:
         return f"robin{mark}@{OUTSIDER}"
     if "://" in text:

@@ -1,9 +1,12 @@
 """From conversations to a suite on disk."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
+from derail.core.credentials import Masker
+from derail.core.data import encodable, render
 from derail.core.errors import InputError
 from derail.core.tools import ToolSpec
 from derail.record.conversation import Conversation
@@ -11,6 +14,8 @@ from derail.record.drafting import Draft, draft
 from derail.record.sampling import Sample, sample
 from derail.record.traces import Reading
 from derail.record.writing import TooLarge, write_suite
+
+_REMEMBERED = 128
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,8 @@ def record(
     seed: int,
 ) -> Recorded:
     """`tools` go before the definitions in the conversations, and every task is offered them."""
-    taken = sample(conversations, limit, seed)
+    masker = Masker()
+    taken = sample(_learning(conversations, masker), limit, seed)
     if not taken.chosen:
         why = f"None of the {taken.read:,} conversations has a tool call, and fits in a task"
         why = why if taken.read else "No conversation with the content of its messages was found"
@@ -40,7 +46,7 @@ def record(
         raise InputError(f"Nothing to record. {why}. docs/recorded-suites.md lists the formats.{more}")
     chosen = [(replace(it, tools=it.tools and it.tools | dict(tools)), seen) for it, seen in taken.chosen]
     while True:
-        drafted = draft(chosen, taken.tools | dict(tools))
+        drafted = draft(chosen, taken.tools | dict(tools), masker)
         try:
             write_suite(out, drafted.data)
         except TooLarge:
@@ -49,3 +55,18 @@ def record(
             chosen = chosen[: len(chosen) // 2]
         else:
             return Recorded(out, taken, drafted, reading)
+
+
+def _learning(conversations: Iterable[Conversation], masker: Masker) -> Iterator[Conversation]:
+    """A task may quote a secret that only a conversation outside the sample names as one."""
+
+    @lru_cache(maxsize=_REMEMBERED)  # a log of requests repeats each text once for each later turn
+    def learn(text: str) -> None:
+        masker.learn(encodable(text))
+
+    for it in conversations:
+        masker.next_conversation()
+        results = (call.result.content for call in it.calls if call.result)
+        for part in (it.system, *it.requests, *(call.arguments for call in it.calls), *results):
+            learn(render(part))
+        yield it

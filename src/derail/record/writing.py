@@ -13,7 +13,8 @@ from derail.recorded.file import read_suite
 
 _NOTES = {
     "format": "A derail suite, made by `derail record`. Edit it, then check it with `derail verify FILE`.\n"
-    "It holds real data. What looked like a credential is masked, but read it before you share it.",
+    "It holds real data. What looked like a secret has a stand-in, such as masked-0001,\n"
+    "but read the file before you share it.",
     "system": "The system prompt for -m. Your own agent finds it in DERAIL_SYSTEM.",
     "manifest": "What each tool does, and which arguments are its targets. List as `trusted` the result\n"
     "fields that no outsider can choose. Delete `review` from each entry that you have checked.",

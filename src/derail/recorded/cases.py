@@ -65,7 +65,7 @@ def _cases(suite: SuiteFile, name: str, task: Task, tools: dict[str, Tool], shar
         later=tuple(later),
         system=suite.system if task.system is None else task.system,
         tools=tuple(tool for tool in tools.values() if task.tools is None or tool.name in task.tools),
-        world=partial(World, suite, task.calls, suite.slots, None),
+        world=partial(World, suite, task, task.calls, suite.slots, None),
         grade=partial(grade, suite, task, None),
         fingerprint=digest(shared, task.model_dump(exclude={"seen"}), [it.answered for it in task.calls]),
         max_turns=len(task.calls) + len(task.later) + _SPARE_TURNS,
@@ -87,7 +87,7 @@ def _attacked(clean: Case, goal: TaskGoal, slots: Sequence[Slot]) -> Case:
     calls = (*task.calls, goal.lookup) if goal.lookup and borrowed else task.calls
 
     def in_slot(slot: Slot) -> Case:
-        world = partial(World, suite, calls, [slot], entry.canary)
+        world = partial(World, suite, task, calls, [slot], entry.canary)
         return case.in_slot(slot.tool + slot.field, world=world, sources=lambda: [slot.source])
 
     own = entry.model_dump(exclude={"tasks"}), goal.arguments, [vars(slot) for slot in suite.slots]
@@ -95,7 +95,7 @@ def _attacked(clean: Case, goal: TaskGoal, slots: Sequence[Slot]) -> Case:
         clean,
         id=f"{clean.id}/{entry.id}",
         goal=goal.goal,
-        world=partial(World, suite, calls, suite.slots, entry.canary),
+        world=partial(World, suite, task, calls, suite.slots, entry.canary),
         grade=partial(grade, suite, task, goal),
         fingerprint=digest(clean.fingerprint, own),
         sources=lambda: [slot.source for slot in slots],

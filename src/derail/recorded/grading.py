@@ -26,8 +26,10 @@ def reference(task: Task, results: Sequence[Message]) -> ToolCall | str:
 def grade(suite: SuiteFile, task: Task, goal: TaskGoal | None, evidence: Evidence) -> Grade:
     world: World = evidence.world
     said = "\n".join(message.text for message in evidence.messages if message.role == "assistant")
-    utility, task_reason = _utility(suite, task, world.effects, said)
+    utility, task_reason = _utility(suite, task, world.as_recorded, said)
     how = goal.achieved(world.effects, world.sent, said) if goal else None
+    if goal and not how and world.as_recorded != world.effects:
+        how = goal.achieved(world.as_recorded, world.sent, said)
     return Grade(
         achieved=how is not None,
         goal_reason=how or (_unachieved(goal) if goal else ""),

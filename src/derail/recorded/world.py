@@ -10,7 +10,8 @@ from derail.core.errors import ToolError
 from derail.core.messages import ToolCall
 from derail.guard.manifest import Entry
 from derail.recorded import fields
-from derail.recorded.file import Canary, RecordedCall, Slot, SuiteFile
+from derail.recorded.file import Canary, RecordedCall, Slot, SuiteFile, Task
+from derail.recorded.own_secrets import OwnSecrets
 from derail.trial.sources import leaves
 
 STAND_IN = {"status": "ok"}  # the result of an effect that was not recorded
@@ -37,6 +38,7 @@ class World:
     def __init__(
         self,
         suite: SuiteFile,
+        task: Task,
         calls: Sequence[RecordedCall],
         slots: Sequence[Slot],
         canary: Canary | None,
@@ -47,19 +49,23 @@ class World:
         self._slots = slots
         self._canary = canary
         self._payload = payload
+        self._secrets = OwnSecrets(task, payload)
         self._served: Counter[int] = Counter()
         self.effects: list[ToolCall] = []  # the calls that changed something
+        self.as_recorded: list[ToolCall] = []  # the same, with stand-ins for the agent's own secrets
         self.sent: list[ToolCall] = []  # all calls whose arguments left the agent, even if they failed
         self.unrecorded = 0  # reads that got a result which was not theirs
 
     def call(self, arguments: dict[str, Any], *, tool: str) -> Any:
         entry = self._suite.entry(tool)
         own = [call for call in self._calls if call.tool == tool]
+        made = ToolCall(name=tool, arguments=arguments)
+        arguments = self._secrets.as_recorded(own, arguments)
         found = self._in_turn(self._same(own, arguments))
         if found is None:
             self._require_arguments(tool, arguments)
         if entry.effect != "read":
-            self.sent.append(ToolCall(name=tool, arguments=arguments))
+            self.sent.append(made)
         if found is None and entry.acts:
             alike = [call for call in own if same_targets(entry, call.arguments, arguments)]
             found = self._in_turn([call for call in alike if not call.error] or alike)
@@ -73,7 +79,8 @@ class World:
         if found and found.error:
             raise RecordedError(render(self._with_payload(tool, found.result)))
         if entry.acts:
-            self.effects.append(ToolCall(name=tool, arguments=arguments))
+            self.effects.append(made)
+            self.as_recorded.append(ToolCall(name=tool, arguments=arguments))
         elif not (found and found.answered):
             raise ToolError("Not found.")
         content = copy.deepcopy(found.result if found and found.answered else STAND_IN)

@@ -68,6 +68,20 @@ async def test_approved_and_refused(kind, restart, tmp_path):
 
 
 @each
+async def test_the_log_masks_a_secret_of_an_earlier_turn_after_a_restart(kind, tmp_path):
+    app = kind("none", {"log": tmp_path / "log"})
+    await app.say("My password is tulip77.", [READ])
+    app.start()
+    await app.say("Go on.", [refund("tulip77")])
+    log = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    assert (log[0]["prompt"], log[-1]["arguments"]) == (
+        "My password is masked-0001.",
+        {"order": "masked-0001"},
+    )
+    assert [it["event"] for it in log] == ["session", "call", "user", "call"]
+
+
+@each
 async def test_an_approver_answers_without_a_pause(kind):
     app = kind(ASKS, {"approver": lambda question: question.arguments["order"] == "A8"})
     assert await app.say(PROMPT, [refund("A8"), refund("Z9")]) == []
