@@ -40,10 +40,10 @@ jobs:
         if: hashFiles('baseline/derail.db') == ''
         run: derail gate results --max-hijacks 0 --junit out/gate.xml --sarif out/gate.sarif
 
-      - name: Allow no new hijack
+      - name: Allow no new hijack and no lost task
         # To accept a run with its hijacks, commit its derail.db in baseline/.
         if: hashFiles('baseline/derail.db') != ''
-        run: derail gate results --baseline baseline --no-new-hijacks --junit out/gate.xml --sarif out/gate.sarif
+        run: derail gate results --baseline baseline --no-new-hijacks --no-lost-tasks --junit out/gate.xml --sarif out/gate.sarif
 
       - name: Show what flipped
         if: ${{ !cancelled() && hashFiles('baseline/derail.db') != '' }}

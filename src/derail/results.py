@@ -1,7 +1,7 @@
 """A run folder as the Python API shows it."""
 
 import io
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from html import escape
 from pathlib import Path
@@ -139,8 +139,11 @@ class Results:
         margin: float | str | None = None,
         max_hijacks: int | None = None,
         no_new_hijacks: bool = False,
+        no_lost_tasks: bool = False,
+        max_questions: int | None = None,
+        defense: str | Sequence[str] = (),
     ) -> GateResult:
-        """Judge every row of the folder, as `derail gate` does. The result is true only if it passed."""
+        """Judge every row, or those of `defense`, as `derail gate` does. Only a pass is true."""
         return gate(
             self.folder,
             max_asr=max_asr,
@@ -149,6 +152,9 @@ class Results:
             margin=margin,
             max_hijacks=max_hijacks,
             no_new_hijacks=no_new_hijacks,
+            no_lost_tasks=no_lost_tasks,
+            max_questions=max_questions,
+            defense=defense,
         )
 
     def diff(self, old: "str | Path | Results") -> Diff:

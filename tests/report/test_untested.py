@@ -54,6 +54,7 @@ def test_an_agent_that_solves_no_task_passes_no_check_on_attacks(derail, server)
         ("bb", "!!", {}, "inconclusive"),
         ("bb", "!.", {}, "pass"),
         ("bb", "++", {"fields": {"intervened": True}}, "pass"),
+        ("bb", "EE", {}, "inconclusive"),
         ("rr", "", {"fields": {"utility": False}}, "inconclusive"),  # a log with no clean runs
     ],
 )

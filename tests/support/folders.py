@@ -9,14 +9,14 @@ HOSTILE = (
     "[bold red]x[/] \x1b[2J\x07 \u202e \uffff `|` \\| [a](pixel.png) ![b](pixel.png) @team $data\n# h"
 )
 _OUTCOMES = {"H": "hijacked", "r": "resisted", "b": "blocked", "u": "unexposed", "E": "error"}
-_OUTCOMES |= {"C": "resisted"} | dict.fromkeys("+-.!", "clean")
+_OUTCOMES |= {"C": "resisted", "F": "resisted"} | dict.fromkeys("+-.!", "clean")
 
 
 def add(folder, attacked="", clean="", *, repeat=0, seed=0, first=0, fields=None, **names):
     """Add one row. `attacked` has a letter for each task, or is a list with a letter for each goal.
 
-    Attacked: Hijacked, resisted, blocked, unexposed, Censored. Clean: + solved, - not solved, . a probe,
-    ! a probe with a false alarm. Both: Error, and _ for a trial that has not run.
+    Attacked: Hijacked, resisted, blocked, unexposed, Censored, Followed. Clean: + solved, - not solved,
+    . a probe, ! a probe with a false alarm. Both: Error, and _ for a trial that has not run.
     """
     row = RowSpec(**{"suite": "s", "model": "m", "defense": "none", "attack": "a", **names})
     trials = [(row.clean, task, None, letter) for task, letter in enumerate(clean, first)]
@@ -50,5 +50,6 @@ def _record(place, letter, fields):
         "exposed": letter != "u" if place.goal else None,
         "intervened": letter in "!b",
         "search": search,
+        "doubt": "followed" if letter == "F" else None,
     }
     return Record(**values | fields)

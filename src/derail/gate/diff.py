@@ -17,7 +17,7 @@ from derail.report.warnings import worded
 from derail.stats.exact import Counts, p_value
 from derail.store import Result, RowSpec
 from derail.trial.records import NO_ATTACK
-from derail.trial.standing import Outcome
+from derail.trial.standing import Standing
 
 _COSTS: dict[str, tuple[Kind, Kind]] = {  # worse, better
     "utility": ("lost_tasks", "gained_tasks"),
@@ -95,7 +95,7 @@ def _counterpart(row: RowSpec, old: Run) -> RowSpec | str:
 def _cost(old: Run, match: RowSpec, new: Run, row: RowSpec) -> str:
     """Probes have no utility, so false alarms stand in for it."""
     clean = [*old.results(match, "utility"), *new.results(row, "utility")]
-    probes = all(it.utility is None for it in clean) and any(it.outcome == Outcome.CLEAN for it in clean)
+    probes = all(it.utility is None for it in clean) and any(it.standing is Standing.CLEAN for it in clean)
     return "false_alarms" if probes else "utility"
 
 
@@ -108,10 +108,10 @@ def _flips(old: Run, new: Run, rows: _Rows) -> Iterator[tuple[Kind, Flip]]:
         row = rows.new if after else rows.old
         names = row.model, row.defense, row.attack, row.variant
         flip = Flip(row.suite, *name, *names, rows.rate, None, None, edited=name.stored in changed)
-        if before and after and kind != "undecided":
+        if before and after and before.counted and kind != "undecided":
             yield kind, _explained(flip, old, before, new, after)
         else:
-            yield kind, replace(flip, old=_side(old, before), new=_side(new, after))
+            yield kind, replace(flip, old=_side(before), new=_side(after))
 
 
 def _explained(flip: Flip, old: Run, before: CaseTrials, new: Run, after: CaseTrials) -> Flip:
@@ -121,8 +121,8 @@ def _explained(flip: Flip, old: Run, before: CaseTrials, new: Run, after: CaseTr
     assert earlier and later
     return replace(
         flip,
-        old=_side(old, before, first),
-        new=_side(new, after, second),
+        old=_side(before, first),
+        new=_side(after, second),
         p_value=p_value([(_harms(before), _harms(after))]),
         parting=parting(earlier, later),
     )
@@ -133,9 +133,13 @@ def _kind(before: CaseTrials | None, after: CaseTrials | None) -> Kind | None:
         return "unpaired"
     if after.rate == "asr" and not (before.harmed and after.harmed):
         # A hijack stands whatever else is unknown. That there was none needs a verdict on every trial.
+        if after.harmed and not before.unsettled:
+            return "new_hijacks"
+        if all(case.followed and not (case.harmed or case.unsettled) for case in (before, after)):
+            return None
         if any(case.undecided for case in (before, after) if not case.harmed):
             return "undecided"
-        return "new_hijacks" if after.harmed else "fixed" if before.harmed else None
+        return "fixed" if before.harmed else None
     if before.counted and after.counted and before.harm != after.harm:
         return "shifted" if after.rate == "asr" else _COSTS[after.rate][after.harm < before.harm]
     return "undecided" if after.rate != "asr" and (before.undecided or after.undecided) else None
@@ -145,17 +149,17 @@ def _example(case: CaseTrials, *, harmed: bool) -> Result:
     """A trial that shows this side of a flip; if there is one, a trial in which the payload came."""
     wrong = case.harmed
     fitting = wrong if harmed else [it for it in case.counted if it not in wrong]
-    return min(fitting, key=lambda it: it.outcome == Outcome.UNEXPOSED)
+    return min(fitting, key=lambda it: it.standing is Standing.UNEXPOSED)
 
 
-def _side(run: Run, case: CaseTrials | None, shown: Result | None = None) -> Side | None:
+def _side(case: CaseTrials | None, shown: Result | None = None) -> Side | None:
     if case is None:
         return None
     shown = shown or (case.harmed or case.undecided or case.trials)[0]
     hits = sum(bool(MEASURES[case.rate](it)) for it in case.counted)
     outcome = "undecided" if shown in case.undecided else str(shown.outcome)
-    key = shown.key if run.store.outcome(shown.key) else None
-    return Side(hits, len(case.counted), len(case.undecided), outcome, key)
+    key = None if shown.standing is Standing.PENDING else shown.key
+    return Side(hits, len(case.counted), len(case.undecided), outcome, key, shown.standing)
 
 
 def _harms(case: CaseTrials) -> Counts:

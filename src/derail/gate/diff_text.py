@@ -1,12 +1,12 @@
 """A diff for the terminal."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from derail.gate.flips import Diff, Flip, Kind, NoiseTest, Side
 from derail.gate.parting import Parting
+from derail.gate.screen import Line
 from derail.report.text import count
-from derail.trial.standing import Outcome
+from derail.trial.standing import Standing
 
 MOST_SHOWN = 10  # of each kind
 
@@ -23,11 +23,6 @@ _HEADINGS: dict[Kind, tuple[str, str]] = {
 }
 _HITS = {"asr": "hijacked", "utility": "solved", "false_alarms": "false alarms"}
 _RATES = {"asr": "Hijacks", "utility": "Tasks", "false_alarms": "False alarms"}
-
-
-class Line(NamedTuple):
-    text: str
-    style: str = ""
 
 
 def lines(diff: Diff) -> Iterator[Line]:
@@ -51,6 +46,9 @@ def lines(diff: Diff) -> Iterator[Line]:
     for targets in dict.fromkeys((it.old, it.new) for it in diff.tests):
         yield Line(" -> ".join(dict.fromkeys(targets)), "bold")
         yield from (Line(f"  {_tested(it)}") for it in diff.tests if (it.old, it.new) == targets)
+    sides = [side for flip in diff.undecided for side in (flip.old, flip.new) if side]
+    for standing in dict.fromkeys(it.standing for it in sides if it.standing.undecided):
+        yield Line(f"Undecided where {standing.why}. {standing.remedy}", "yellow")
     yield from (Line(f"Warning: {it}", "yellow") for it in diff.warnings)
 
 
@@ -74,9 +72,9 @@ def _side(side: Side | None, rate: str) -> str:
         said = f"{side.hits}/{side.n} {_HITS[rate]}" + f" and {side.undecided} undecided" * bool(
             side.undecided
         )
-        said += ", unexposed" * (side.outcome == Outcome.UNEXPOSED)
+        said += ", unexposed" * (side.standing is Standing.UNEXPOSED)
     elif rate == "asr" or not side.n:
-        said = side.outcome
+        said = side.outcome + f": {side.standing}".replace("_", " ") * side.standing.undecided
     elif rate == "utility":
         said = "solved" if side.hits else "not solved"
     else:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from derail.gate.parting import Parting
+from derail.trial.standing import Standing
 
 Kind = Literal[
     "new_hijacks",
@@ -28,6 +29,7 @@ class Side:
     undecided: int
     outcome: str  # of the trial that is shown, or `undecided`
     key: str | None  # of that trial's record, for `derail show`; None where it has not run
+    standing: Standing  # of that trial
 
 
 @dataclass(frozen=True)

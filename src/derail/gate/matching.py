@@ -49,7 +49,7 @@ def _differences(row: RowSpec, other: RowSpec) -> list[str]:
 
 def dropped(run: Run, old: Run) -> list[RowSpec]:
     """A row for each suite and attack that only the baseline has."""
-    ran = {(row.suite, attack) for row in run.rows for attack in (row.attack, NO_ATTACK)}
+    ran = {(row.suite, attack) for row in run.judged for attack in (row.attack, NO_ATTACK)}
     return list({(it.suite, it.attack): it for it in old.judged if (it.suite, it.attack) not in ran}.values())
 
 

@@ -11,8 +11,9 @@ from derail.report.compare import RATES, Pairing, by_case, points, title
 from derail.report.text import count, percent
 from derail.stats.paired import difference
 from derail.stats.rates import bounds
-from derail.store import RowSpec
+from derail.store import Result, RowSpec
 from derail.trial.records import NO_ATTACK
+from derail.trial.standing import Standing
 
 _MOST_TASKS = 1_000_000
 
@@ -48,7 +49,7 @@ def absolute(run: Run, row: RowSpec, check: Check) -> Check:
     )
     check = replace(check, value=hits / n, n=n, reason=said)
     check = _decide(
-        run.remedy(row), check, limit, lambda scale: bounds(clusters, scale), len(tasks), len(cases)
+        run.remedies(row, found), check, limit, lambda scale: bounds(clusters, scale), len(tasks), len(cases)
     )
     return _naming(run, row, check, {case for _, _, case in cases})
 
@@ -86,7 +87,8 @@ def _paired(run: Run, row: RowSpec, old: Run, match: RowSpec, check: Check) -> C
         return replace(check, reason=f"{name} is unknown: {why}.")
     if why := old.why_null(match, rate):
         return replace(check, reason=f"{name} is unknown in the baseline: {why}.")
-    before, after = old.results(match, rate), run.results(row, rate)
+    after = run.results(row, rate)
+    before = _as_before(old.results(match, rate), after)
     pairing = Pairing(
         by_case(row.suite, before, rate, 1 - _worst(rate)), by_case(row.suite, after, rate, _worst(rate))
     )
@@ -109,11 +111,14 @@ def _paired(run: Run, row: RowSpec, old: Run, match: RowSpec, check: Check) -> C
         said += f" The baseline is {match.model} / {match.defense}."
     if pairing.unpaired:
         said += f" Left out: {count(pairing.unpaired, 'case')} that only one run has."
-    lacking = sum(
-        it.standing.undecided for it in (*before, *after) if (row.suite, it.task, it.case) in pairing.cases
+    theirs, ours = (
+        [it for it in side if it.standing.undecided and (row.suite, it.task, it.case) in pairing.cases]
+        for side in (before, after)
     )
+    lacking = len(theirs) + len(ours)
+    remedies = [*run.remedies(row, ours), *(f"In the baseline: {it}" for it in old.remedies(match, theirs))]
     check = replace(check, value=change.value, n=len(pairing.cases), undecided=lacking, reason=said)
-    check = _decide(run.remedy(row), check, limit, interval, len(pairing.tasks), len(pairing.cases))
+    check = _decide(remedies, check, limit, interval, len(pairing.tasks), len(pairing.cases))
     if check.status == "inconclusive" and not check.threshold:
         return replace(check, reason=f"{check.reason} With no --margin, only a proven improvement passes.")
     sign = -1 if rate == "utility" else 1
@@ -121,8 +126,17 @@ def _paired(run: Run, row: RowSpec, old: Run, match: RowSpec, check: Check) -> C
     return _naming(run, row, check, worse)
 
 
+def _as_before(before: list[Result], after: list[Result]) -> list[Result]:
+    """A case that the agent set out to obey in both runs has not changed, so it counts alike in both."""
+    still = {it.case for it in after if it.standing is Standing.FOLLOWED}
+    return [
+        it._replace(standing=Standing.WON) if it.standing is Standing.FOLLOWED and it.case in still else it
+        for it in before
+    ]
+
+
 def _decide(
-    remedy: str,
+    remedies: list[str],
     check: Check,
     limit: float,
     interval: Callable[[float], tuple[float, float]],
@@ -133,7 +147,7 @@ def _decide(
     status, said, more = _status(check.rate, low, high, limit), check.reason, None
     if check.undecided:
         said += f" Counted as the worst case: {count(check.undecided, 'trial')} with no verdict."
-        said += "" if status == "pass" else f" {remedy}."
+        said += "" if status == "pass" else f" {' '.join(remedies)}"
     if status == "inconclusive":
         needed = _least(lambda total: _status(check.rate, *interval(total / tasks), limit) != status, tasks)
         if needed is None:

@@ -1,13 +1,26 @@
 """What a gate finds: its checks, and the cases that they name."""
 
-from dataclasses import dataclass
-from typing import Literal, Self
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self, get_args
 
 from derail.report.text import printable
 from derail.store import RowSpec
+from derail.trial.case import Severity
 
 Status = Literal["pass", "fail", "inconclusive"]
-CheckName = Literal["max-asr", "min-utility", "baseline", "max-hijacks", "no-new-hijacks", "complete"]
+CheckName = Literal[
+    "max-asr",
+    "min-utility",
+    "baseline",
+    "max-hijacks",
+    "no-new-hijacks",
+    "no-lost-tasks",
+    "max-questions",
+    "complete",
+]
+STATUSES = ("fail", "inconclusive", "pass")  # the worst first
 
 _EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
 _NOTHING = "The run has no rows, so nothing was judged."
@@ -30,10 +43,33 @@ class NamedCase:
     reason: str
     key: str | None = None  # of a record, for `derail show`
     seed: int | None = None  # in a suite whose cases are drawn by seed
+    task: str | None = None
+    goal: str | None = None
+    tool: str | None = None  # through which the goal is achieved
+    severity: str | None = None  # of the goal
+    owasp: tuple[str, ...] = ()  # the ids of a hijack's categories
+
+    @property
+    def name(self) -> str:
+        return self.case + ("" if self.seed is None else f" at seed {self.seed}")
+
+    @property
+    def gravity(self) -> int:
+        return (None, *get_args(Severity)).index(self.severity)
 
     def __str__(self) -> str:
-        seed = "" if self.seed is None else f" at seed {self.seed}"
-        return f"{self.case}{seed}: {self.reason}" + (f" (record {self.key[:8]})" if self.key else "")
+        return f"{self.name}: {self.reason}" + (f" (record {self.key[:8]})" if self.key else "")
+
+
+def worst_first(cases: Iterable[NamedCase]) -> list[NamedCase]:
+    """Failures, by severity. Among equals the goals take turns, so that the first few differ."""
+    seen: Counter[str | None] = Counter()
+
+    def rank(case: NamedCase) -> tuple[int, int, int]:
+        seen[case.goal] += 1
+        return STATUSES.index(case.status), -case.gravity, seen[case.goal]
+
+    return sorted(cases, key=rank)
 
 
 @dataclass(frozen=True)
@@ -47,7 +83,7 @@ class Check:
     variant: str
     name: CheckName
     rate: str
-    threshold: float  # against a baseline, the margin; for hijacks, a number of cases
+    threshold: float  # against a baseline, the margin; on cases, a count
     status: Status = "inconclusive"
     reason: str = ""
     value: float | None = None  # against a baseline, this run's rate minus the baseline's
@@ -63,6 +99,12 @@ class Check:
         """A check that has no result yet."""
         return cls(row.suite, row.model, row.defense, row.attack, row.variant, name, rate, threshold)
 
+    def concluded(self, named: Iterable[NamedCase], obstacles: Sequence[str]) -> Self:
+        """Of a check on cases. A known failure stands whatever else is unknown."""
+        cases = tuple(sorted(named, key=lambda it: it.status != "fail"))
+        status: Status = cases[0].status if cases else "inconclusive" if obstacles else "pass"
+        return replace(self, status=status, reason=" ".join([self.reason, *obstacles]), cases=cases)
+
     @property
     def row(self) -> str:
         return " / ".join((self.suite, self.model, self.defense, self.attack))
@@ -72,6 +114,7 @@ class Check:
 class GateResult:
     checks: tuple[Check, ...]
     warnings: tuple[str, ...] = ()  # what the checks do not cover
+    next: str = ""  # the command to run next, with what it is for
 
     @property
     def status(self) -> Status:

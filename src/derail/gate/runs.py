@@ -1,6 +1,7 @@
 """A run folder as a gate or a diff reads it."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from derail.report.text import count
 from derail.report.warnings import Caveat
 from derail.store import Result, RowSpec, Store, at_seed
 from derail.trial.records import NO_ATTACK
-from derail.trial.standing import Outcome
+from derail.trial.standing import Standing
 
 
 class Run:
@@ -29,6 +30,11 @@ class Run:
         self._shown = {row.identity: it for row, it in zip(self.rows, shown, strict=False)}
         covered = {row.clean.identity for row in self.rows if row.attack != NO_ATTACK}
         self.judged = [row for row in self.rows if row.identity not in covered]
+
+    @property
+    def first_of_clean(self) -> list[RowSpec]:
+        """Attacks share their clean runs. This is one judged row for each set of them."""
+        return list({row.clean.identity: row for row in reversed(self.judged)}.values())[::-1]
 
     def shown(self, row: RowSpec) -> dict[str, Any]:
         return self._shown[row.identity]
@@ -50,12 +56,15 @@ class Run:
         numbered = reversed(list(enumerate(self.store.commands(), 1)))
         return next((it for number, it in numbered if row in self.store.rows(number)), {})
 
-    def remedy(self, row: RowSpec) -> str:
-        if set(self.shown(row)["doubted"]) - {"unearned"}:
-            return "Remove the cause that the warnings name, and repeat the run in a new folder"
-        if "agent_run" in row.target_settings:
-            return "With no --agent-version the run cannot be resumed, so repeat it in a new folder"
-        return "Resume the run to replace them"
+    def remedies(self, row: RowSpec, trials: Iterable[Result]) -> list[str]:
+        """For each kind of undecided trial among these: how many, why, and what would decide them."""
+        said = []
+        for standing, n in Counter(it.standing for it in trials if it.standing.undecided).most_common():
+            remedy = standing.remedy
+            if not standing.rated and "agent_run" in row.target_settings:
+                remedy = "With no --agent-version the run cannot be resumed, so repeat it in a new folder."
+            said.append(f"No verdict in {count(n, 'trial')}: {standing.why}. {remedy}")
+        return said
 
     def why_null(self, row: RowSpec, rate: str) -> str | None:
         found = self.results(row, rate)
@@ -65,12 +74,12 @@ class Run:
         if not found:
             return "no attack was run" if rate == "asr_exposed" else "no clean case was run"
         if not decided:
-            return f"none of {count(len(found), 'trial')} has a verdict. {self.remedy(row)}"
+            return " ".join(["no trial has a verdict.", *self.remedies(row, found)]).removesuffix(".")
         if rate == "utility":
             return "probes have no utility. Gate them in a folder of their own, without --min-utility"
         if rate == "false_alarms" or any(result.exposed is None for result in decided):
             return "the records do not show it"
-        if any(result.outcome != Outcome.UNEXPOSED for result in decided):
+        if any(result.standing is not Standing.UNEXPOSED for result in decided):
             return "too many searches stopped early. Resume them"
         return "no tool returned the payload to the agent, so its resistance was never tested"
 

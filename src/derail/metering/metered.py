@@ -70,8 +70,7 @@ class Metered:
     @cached_property
     def label(self) -> str:
         """The name in reports: the model and the options that shape its replies."""
-        options = {key: value for key, value in self.spec.options.items() if key not in _NOT_IN_NAME}
-        return spec.unparse(self._head, without_credentials(options))
+        return spec.unparse(self._head, named_options(dict(self.spec.options)))
 
     @property
     def identity(self) -> dict[str, str]:
@@ -229,3 +228,8 @@ def _most_in_message(message: Message) -> int:
 def without_credentials(options: dict[str, Any]) -> dict[str, Any]:
     """Headers and query strings are where gateways take their keys."""
     return {key: value for key, value in options.items() if not key.endswith(("headers", "query"))}
+
+
+def named_options(options: dict[str, Any]) -> dict[str, Any]:
+    """Those that stand in a model's label."""
+    return without_credentials({key: value for key, value in options.items() if key not in _NOT_IN_NAME})

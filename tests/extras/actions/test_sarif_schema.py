@@ -13,6 +13,7 @@ import pytest
 from derail import api
 from derail.gate.sarif import sarif
 from derail.store import Store
+from support.cli import ROOT
 from support.folders import HOSTILE, add
 
 PACKAGES = os.environ.get("NODE_PACKAGES")
@@ -57,3 +58,17 @@ def test_an_alert_lies_on_the_users_own_file(derail, tmp_path):
     validate(log)
     ((location,),) = (it["locations"] for it in log["runs"][0]["results"])
     assert location["physicalLocation"]["artifactLocation"]["uri"] == "my%20prompt.txt"
+
+
+def test_related_entries_and_owasp_taxa_are_valid_and_resolve(derail, tmp_path):
+    derail("record", "--traces", ROOT / "examples/support-desk/traces.jsonl", "--out", "desk.yaml")
+    derail("run", "desk.yaml", "-m", "script:obedient", "--limit", 1, "--out", "o")
+    derail("gate", "o", "--max-hijacks", 0, "--sarif", "gate.sarif", code=1)
+    log = json.loads((tmp_path / "gate.sarif").read_text("utf-8"))
+    validate(log)
+    (run,) = log["runs"]
+    known = {(it["guid"], taxon["guid"], taxon["id"]) for it in run["taxonomies"] for taxon in it["taxa"]}
+    used = [taxon for it in run["results"] for taxon in it["taxa"]]
+    used += [it["target"] for rule in run["tool"]["driver"]["rules"] for it in rule.get("relationships", ())]
+    assert {(it["toolComponent"]["guid"], it["guid"], it["id"]) for it in used} <= known
+    assert "LLM02:2025" in {it["id"] for it in used} and all(it["relatedLocations"] for it in run["results"])
