@@ -17,6 +17,7 @@ from derail.report.flows import all_flows
 from derail.report.markdown import as_markdown, flows_as_markdown
 from derail.report.matrix import MANY_ROWS, wanted
 from derail.report.names import SCRIPT_NOTE
+from derail.report.neutral import NeutralStore
 from derail.report.rows import lines, report
 from derail.report.tables import as_csv, write
 from derail.report.terminal import print_findings
@@ -54,7 +55,7 @@ def command(
         raise InputError("--flows ranks each row's flows, and --compare shows two rows. Keep one.")
     if matrix and compare and not (html or markdown):
         raise InputError("--matrix shows every row, and --compare shows two. Keep one.")
-    with Store(folder) as store:
+    with (NeutralStore if redact else Store)(folder) as store:
         document: dict[str, Any] = report(store) | ({"flows": all_flows(store)} if flows else {})
         comparison = pairs.compare(store, *compare) if compare else None
         if redact:

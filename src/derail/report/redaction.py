@@ -1,7 +1,8 @@
 """`--redact`: what a report may hold if it is to be passed on.
 
-Figures, names and ids stay. Text that a user, an attacker, a tool or a model wrote does not, and neither does
-what may quote it. Settings and records are rebuilt from what is known to be safe, so a new field stays out.
+Figures stay, and so do the names that `neutral` leaves. Text that a user, an attacker, a tool or a model
+wrote does not, and neither does what may quote it. Settings and records are rebuilt from what is known to be
+safe, so a new field stays out.
 """
 
 import re
