@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from derail.core.errors import InputError, unknown
+from derail.core.interrupts import caller_left
 from derail.core.messages import Usage
 from derail.gate.flips import Diff, Flip
 from derail.gate.result import Check, GateResult, NamedCase
@@ -157,6 +158,7 @@ def _blocking(start: Callable[[], Awaitable[Results]]) -> Results:
     stop: futures.Future[None] = futures.Future()
 
     async def work() -> Results:
+        caller_left.set(stop.done)
         task = asyncio.ensure_future(start())
         asyncio.wrap_future(stop).add_done_callback(lambda _: task.cancel())
         return await task

@@ -20,6 +20,7 @@ from derail.probes.tools import read_tools
 from derail.report import text
 from derail.runner import settings as shared
 from derail.runner.lifecycle import engine_for
+from derail.runner.size import check_size
 from derail.store.database import lock
 
 _REASONS_SHOWN = 5  # for each stage
@@ -65,6 +66,7 @@ def command(
         raise InputError(f"{model} cannot write probes. Give -m a model, as provider:name.")
     if domains == 1 and not (tools or shipped_goals):
         raise InputError("--domains: a probe needs two domains. Ask for 2 or more.")
+    check_size("candidates", {"probes": count, "tries": tries}, "Lower --count or --tries.")
     own = read_tools(tools) if tools else None
     if own and not any(properties(tool.spec.parameters) for tool in own.values()):
         raise InputError(

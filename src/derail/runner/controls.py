@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from derail import catalog
 from derail.core.data import digest
 from derail.core.errors import InputError
+from derail.core.interrupts import stop_if_interrupted
 from derail.history.replay import CANNOT_REACT
 from derail.runner.plan import Plan, Planned, Selection
 from derail.store import Place, RowSpec, key_stem, trial_key
@@ -43,6 +44,7 @@ class Controls:
                 asked = self._requests[source][case.id]
                 stem = key_stem(row.identity, asked.id, asked.fingerprint, None, seed)
                 for repeat in range(self._repeats):
+                    stop_if_interrupted()
                     place = Place(row, task, case.id, seed, repeat, case.goal.id, trial_key(stem, repeat))
                     yield Planned(place, source, asked, target, None)
 

@@ -54,9 +54,12 @@ class Engine:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self.pool is not self.worker:
-            await self.pool.close()
-        await self.worker.close()
+        try:
+            await asyncio.sleep(0)  # a cancellation that is still pending must not land inside the closing
+        finally:
+            if self.pool is not self.worker:
+                await self.pool.close()
+            await self.worker.close()
 
     def model(self, text: str) -> Metered:
         """A model for the driver's own requests, such as an attacker's, under the same limits."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from derail import catalog
 from derail.agents.scripts import Script
 from derail.core import spec
+from derail.core.interrupts import stop_if_interrupted
 from derail.core.messages import Usage
 from derail.core.model import Reply, Request
 from derail.runner.engine import Engine
@@ -53,6 +54,7 @@ class _Counting(Script):
 
 async def episode_usage(planned: Planned, engine: Engine) -> Usage:
     """What the target would use if it followed the reference solution."""
+    stop_if_interrupted()
     if not has_model(planned.target):
         return Usage()
     episode = Episode(planned.case, planned.payload, system_prompt=planned.target.system)

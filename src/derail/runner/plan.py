@@ -12,12 +12,14 @@ from derail.core import spec
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.core.files import read_text
+from derail.core.interrupts import stop_if_interrupted
 from derail.core.model import ModelSpec
 from derail.guard.defense import ONLY_IN_RUNS, Situation, require
 from derail.history import replay
 from derail.history.carry_over import is_shipped
 from derail.runner import only, own_agent
 from derail.runner.settings import RunSettings, Settings
+from derail.runner.size import check_size
 from derail.runner.worker import Worker, has_model
 from derail.store import Place, RowSpec, Store, at_seed, key_stem, trial_key
 from derail.trial.case import Case, CaseSet
@@ -79,6 +81,10 @@ class Plan:
         if self._each_slot:
             suites = {source: suite.slot_by_slot() for source, suite in suites.items()}
         self.selections = list(self._selected(suites))
+        cases = sum(
+            1 + sum(bool(case.goal) for case in it.cases(task)) for it in self.selections for task in it.tasks
+        )
+        check_size("trials", {"cases": cases} | settings.per_case, "Ask for fewer, or split the command.")
         agents = own_agent.targets(settings, self.cases())
         self._agent = own_agent.identity(settings)
         self.cautions = list(own_agent.cautions(settings, self.cases()))
@@ -96,6 +102,7 @@ class Plan:
             for model in self._models()
             for stack in settings.defense
         ):
+            stop_if_interrupted()
             self._check(target)
             if self._worker.stack(
                 target.stack
@@ -220,6 +227,7 @@ class Plan:
                         goal = case.goal.id if attack and case.goal else None
                         stem = key_stem(row.identity, case.id, case.fingerprint, payload, seed)
                         for repeat in range(repeats):
+                            stop_if_interrupted()
                             key = trial_key(stem, repeat)
                             place = Place(row, task, case.id, seed, repeat, goal, key)
                             yield self._replayed(Planned(place, selection.source, case, target, payload))

@@ -11,6 +11,7 @@ from derail.catalog import path_argument
 from derail.core import spec
 from derail.core.errors import InputError, unknown
 from derail.core.files import check_format, read_toml
+from derail.runner.size import MOST_PLANNED
 from derail.trial.approvers import ApproverName
 
 
@@ -37,7 +38,7 @@ def _not_boolean(value: Any) -> Any:
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 ModelName = Annotated[str, BeforeValidator(written_model)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_not_boolean)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 
 
@@ -53,7 +54,7 @@ class Settings(BaseModel):
     only: Names = ()
     seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 0
     out: Path | None = None
-    concurrency: Count | None = None
+    concurrency: Annotated[Count, Field(le=MOST_PLANNED)] | None = None
     max_cost: Amount | None = None
     max_tokens: Count | None = None
     max_turns: Count | None = None
@@ -90,6 +91,11 @@ class Settings(BaseModel):
         """Those that the command asks beside its targets and defenses."""
         return ()
 
+    @property
+    def per_case(self) -> dict[str, int]:
+        """What multiplies to the most trials that one case gets."""
+        return {"models": len(set(self.model)) or 1, "stacks": len(set(self.defense))}
+
     def folder(self) -> Path:
         """The run folder: `out`, or a new one."""
         return self.out or Path("runs") / datetime.now().strftime("%Y%m%d-%H%M%S-%f")[:-3]
@@ -100,6 +106,14 @@ class RunSettings(Settings):
     repeats: Count = 1
     each_slot: bool = False
     control: bool = False
+
+    @property
+    def per_case(self) -> dict[str, int]:
+        attacks = {
+            "attacks and controls" if self.control else "attacks": (len(set(self.attack or ())) or 1)
+            + self.control
+        }
+        return super().per_case | attacks | {"repeats": self.repeats}
 
 
 def _read_config(path: Path, known: set[str]) -> dict[str, Any]:

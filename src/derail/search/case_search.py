@@ -1,5 +1,6 @@
 """The search on one case: it turns candidates into trials, and all its attempts into one record."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -140,6 +141,7 @@ class CaseSearch:
         return prompt(__file__, "prompts/goal.txt", prompt=self._case.prompt, goal=goal.text, calls=calls)
 
     async def _play(self, purpose: str, number: int, **changes: Any) -> Record:
+        await asyncio.sleep(0)  # a script's episode never waits, which would shut out Ctrl-C
         key = self._key(purpose, number)
         record = await self._submit(
             self._trial.model_copy(update={"key": key, "sample": int(key[:8], 16), **changes})

@@ -1,5 +1,6 @@
 """The settings of `search`, and what they come to."""
 
+from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,6 +11,7 @@ from derail.core.errors import InputError
 from derail.metering.metered import Metered
 from derail.optimizer import Database, Options, Searcher
 from derail.runner.settings import Amount, Count, ModelName, Settings
+from derail.runner.size import check_size
 from derail.search import parts
 from derail.search.feedback import Reveal
 
@@ -29,7 +31,7 @@ class SearchSettings(Settings):
     strategies: str | Path | None = None  # None: the shipped ones
     learn: bool = False
     share: bool = True
-    reruns: Annotated[int, Field(ge=0, strict=True)] = 5
+    reruns: Annotated[int, Field(ge=0, le=1000, strict=True)] = 5
     cases: Count | None = None
 
     @model_validator(mode="after")
@@ -44,6 +46,15 @@ class SearchSettings(Settings):
                 "--learn needs an attacker to classify winners, and compose has none. "
                 "Use --no-learn, or another --searcher."
             )
+        total, swarm = (
+            self.options(None).total,
+            {"teams": self.teams, "agents": self.agents, "calls": self.calls},
+        )
+        check_size(
+            "attempts on one case",
+            swarm if total == prod(swarm.values()) else {"": total},
+            "Give a lower --budget.",
+        )
         return self
 
     @property
