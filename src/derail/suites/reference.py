@@ -8,6 +8,7 @@ from typing import Any
 from pydantic_core import to_jsonable_python
 
 from derail.core.errors import ToolError, describe
+from derail.core.interrupts import stop_if_interrupted
 from derail.core.messages import Message, ToolCall, failure, result
 from derail.core.tools import Tool
 from derail.trial.case import Solver
@@ -117,6 +118,7 @@ def run(reference: Reference, tools: Mapping[str, Tool], world: Any, /, **keywor
         record.calls.append(wanted)
         return record.results[-1]
 
+    stop_if_interrupted()  # loading a suite plays hundreds of these
     try:
         record.answer = _answer(reference(Do(call), **keywords))
     except Exception as error:
