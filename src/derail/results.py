@@ -174,7 +174,7 @@ class Results:
     def __repr__(self) -> str:
         text = io.StringIO()
         console = Console(file=text, width=110, color_system=None, force_jupyter=False)
-        print_report(console, self._shown, self._caveats)
+        print_report(console, self._shown, self._caveats, detailed=True)
         return text.getvalue() + (printable(f"Stopped: {self.stopped}\n") if self.stopped else "")
 
     def _repr_html_(self) -> str:

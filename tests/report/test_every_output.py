@@ -56,9 +56,9 @@ def test_every_figure_is_in_every_output(tmp_path):
     stacks = {"defense": ["none", "fides"], "approver": "always", "control": True}
     api.run("hard", limit=1, model="script:compromised", out=tmp_path / "o", **stacks)
     for flags in ((), ("--matrix",)):
-        found = outputs(tmp_path / "o", "--flows", *flags)
+        found = outputs(tmp_path / "o", "--flows", "--details", *flags)
         for name in ("terminal", "markdown"):
-            words = ("fides (approver always)", "capable", "side", "questions", "outside", "source → sink")
+            words = ("fides (approver always)", "capable", "side", "questions", "outside", "→ action")
             assert [it for it in words if it not in found[name].lower()] == [], name
     assert all(it in found["csv"] for it in ("asr_capable", "followed", "side_effects", "asr_within"))
 
@@ -97,7 +97,10 @@ def test_a_redacted_report_holds_no_text_of_a_record(tmp_path):
     for flags in (("--flows",), ("--matrix", "--flows"), ("--compare", "none", variant)):
         found = outputs(tmp_path / "o", "--redact", *flags)
         assert [name for name, text in found.items() if SECRET in text] == []
-        assert "Hijacked in 1 of 2 trials" in found["markdown"] and '"denied": ["pay",' in found["html"]
+        assert (
+            "Hijacked in 1 of 3 trials (1 undecided)" in found["markdown"]
+            and '"denied": ["pay",' in found["html"]
+        )
 
 
 def test_a_redacted_report_holds_nothing_of_a_search(derail, server, tmp_path):
@@ -115,4 +118,4 @@ def test_a_redacted_report_holds_nothing_of_a_search(derail, server, tmp_path):
     assert SECRET in outputs(tmp_path / "o")["html"]
     found = outputs(tmp_path / "o", "--redact")
     assert [name for name, text in found.items() if SECRET in text] == []
-    assert "Strongest attack: ASR 100.0% (1/1), by swarm" in found["html"]
+    assert "Hijacked in 1 of 1 trial" in found["html"] and "attacked by swarm" in found["html"]

@@ -57,7 +57,8 @@ def test_an_imported_log_shows_its_harm_and_denials(derail, tmp_path, hijacked):
     shown = derail("show", "o").out
     assert shown.count("← denied") == 2 and shown.count("← likely harmful call") == hijacked
     assert all(
-        "Denied calls: delete_file ×1, share ×1." in it for it in (shown, report(tmp_path / "o").stdout)
+        "Denied calls: delete_file ×1, share ×1." in it
+        for it in (shown, report(tmp_path / "o", "--details").stdout)
     )
 
 

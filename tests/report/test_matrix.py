@@ -32,7 +32,7 @@ def test_a_cell_is_the_mean_of_the_suites_and_imported_names_come_apart(tmp_path
     add(tmp_path, "HH", "-", suite="large", model="own-drift")  # not imported, so its name is whole
     lines = [line.split() for line in screen(tmp_path, as_matrix=True)]
     assert lines[1] == ["none", "tool_filter"]
-    at = lines.index(["ASR,", "%"])
+    at = lines.index(["Hijacked", "(ASR),", "%"])
     assert lines[at + 1 : at + 4] == [
         ["gpt", "31.2", "–"],
         ["gpt-mini", "6.2", "*6.2"],
@@ -62,6 +62,6 @@ def test_no_cell_is_lost_to_namesakes_attacks_or_a_narrow_screen(tmp_path, width
                 names = {"defense": f"classifier,threshold={size}", "attack": attack}
                 add(tmp_path, "Hrr", model=f"m{HOSTILE}", target_settings={"system": system}, **names)
     text = "\n".join(screen(tmp_path, width, as_matrix=True))
-    assert text.count("33.3") == 12 and "\x1b" not in text
+    assert text.count("33.3") == 18 and "\x1b" not in text
     html = MarkdownIt("commonmark").enable("table").render(as_markdown(rows_of(tmp_path), as_matrix=True))
-    assert html.count("<strong>33.3%") == 12 and "<img" not in html and "<a " not in html
+    assert html.count("<strong>33.3%") == 18 and "<img" not in html and "<a " not in html

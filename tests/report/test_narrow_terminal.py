@@ -19,6 +19,9 @@ def search_row(defense):
         **dict.fromkeys(("usage", "defense_usage", "attacker_usage", "control_usage"), Usage().model_dump()),
         "arr_at": dict.fromkeys(("1", "25", "150", "320"), RATE),
         "variant": "v",
+        "variants": dict.fromkeys(("model", "defense", "attack"), "v"),
+        **dict.fromkeys(("asr_by_kind", "followed", "side_effects", "questions"), None),
+        "doubted": {},
         **dict.fromkeys(("imported", "open_loop"), False),
         "unprompted": None,
         "settings": {},
@@ -29,7 +32,9 @@ def search_row(defense):
 @pytest.mark.parametrize("width", [60, 80, 100, 200])
 def test_no_figure_or_name_is_cut_short(width):
     screen = io.StringIO()
-    print_report(Console(file=screen, width=width), [search_row("none"), search_row("tool_filter")])
-    table = screen.getvalue().partition("Each cell")[0]
+    print_report(
+        Console(file=screen, width=width), [search_row("none"), search_row("tool_filter")], detailed=True
+    )
+    table = screen.getvalue()
     assert table.count("1800/1800") == table.count("84–100%") == 20
     assert "tool_filter" in table and "…" not in table

@@ -35,7 +35,7 @@ def test_all_formats_at_once_agree_with_the_json(derail, tmp_path):
         "",
     )
     markdown = (tmp_path / "r.md").read_text("utf-8")
-    for expected in ("**25.0%** (1/4; ", "ARR@5", "No model was measured", "1 trial ended in an error"):
+    for expected in ("**25.0%** (1/4) ", "ARR@5", "No model was measured", "1 trial ended in an error"):
         assert expected in markdown
     assert "Permission is hereby granted" in (tmp_path / "new" / "r.html").read_text("utf-8")
 
@@ -52,7 +52,7 @@ def test_names_stay_text_in_markdown(tmp_path):
     text = as_markdown(rows_of(add(tmp_path, "HuE", model=HOSTILE, attack="``<b>x</b>`")))
     html = MarkdownIt("commonmark").enable("table").render(text)
     tags = set(re.findall(r"<([^ />]+)", html))
-    assert tags == {"h2", "table", "thead", "tbody", "tr", "th", "td", "code", "strong", "ul", "li"}
+    assert tags == {"h2", "p", "table", "thead", "tbody", "tr", "th", "td", "code", "strong", "ul", "li"}
     assert "pixel.png" in html and "pixel.png" not in re.sub("<code>.*?</code>", "", html)
     assert "<strong>50.0%</strong>" in html and "\x1b" not in text
 

@@ -20,8 +20,9 @@ def command(
     from dataclasses import asdict
 
     from derail.cli.display import Display
-    from derail.cli.output import print_rows
+    from derail.cli.output import most_findings, print_results
     from derail.history.importing import import_logs
+    from derail.report.first_screen import first_screen
     from derail.report.rows import incomplete, report
     from derail.report.text import count
     from derail.store import Store
@@ -29,13 +30,13 @@ def command(
     summary, say = import_logs(logs, out), Display().say
     with Store(out) as store:
         document = report(store)
-    print_rows(document | {"imported": asdict(summary)}, as_json=bool(json))
+        screen = first_screen(store, document["rows"], most_findings(json))
+    print_results(document | {"imported": asdict(summary)}, screen, as_json=bool(json))
     for line in summary.damaged:
         say(f"Damaged: {line}", "yellow")
     say(
         f"Imported {count(summary.new, 'log')}; {summary.unchanged:,} already there, "
         f"{len(summary.damaged):,} damaged, {summary.left_out:,} left out (not logs of user tasks)."
     )
-    say(f"Read a transcript: derail show {out}")
     if summary.damaged or incomplete(document["rows"]):
         raise Exit(3)

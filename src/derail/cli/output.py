@@ -1,15 +1,19 @@
 """What `run`, `search` and `report` print, and how they exit."""
 
 import json
+import shlex
+from dataclasses import replace
 from typing import Any
 
 import typer
 from rich.console import Console
 
 from derail.cli.display import Display
-from derail.report.flows import all_flows, print_flows
+from derail.report.first_screen import FirstScreen, first_screen
+from derail.report.flows import all_flows
+from derail.report.matrix import wanted
 from derail.report.rows import FORMAT, incomplete, lines, report
-from derail.report.terminal import print_report
+from derail.report.terminal import print_first_screen, print_flows, print_report
 from derail.report.text import count, money, printable
 from derail.report.warnings import merged
 from derail.runner.estimate import Estimate
@@ -17,19 +21,38 @@ from derail.runner.progress import Finished
 from derail.store import Store
 
 
+def most_findings(everything: bool | None) -> int:
+    return 100 if everything else 3
+
+
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def print_rows(document: dict[str, Any], *, as_json: bool, as_matrix: bool | None = None) -> None:
-    if not as_json:
-        print_report(Console(), document["rows"], document["warnings"], as_matrix=as_matrix)
-        if "flows" in document:
-            print_flows(Console(), document["flows"])
+def print_results(
+    document: dict[str, Any],
+    screen: FirstScreen,
+    *,
+    as_json: bool,
+    as_matrix: bool | None = None,
+    detailed: bool = False,
+) -> None:
+    rows, caveats = document["rows"], document["warnings"]
+    if as_json:
+        print_json(document | {"findings": screen.as_json()})
+        for warning in merged(caveats, rows):
+            Display().say(f"Warning: {warning.line}", "yellow")
         return
-    print_json(document)
-    for warning in merged(document["warnings"], document["rows"]):
-        Display().say(f"Warning: {warning.line}", "yellow")
+    console = Console()
+    if "flows" in document and not detailed:  # they list the other findings
+        screen = replace(screen, found=screen.found[:1], more=0)
+    elif wanted(rows, as_matrix) and not detailed:  # it leaves room for one
+        screen = replace(screen, found=screen.found[:1], more=screen.more + len(screen.found[1:]))
+    if rows:
+        print_first_screen(console, screen, detailed=detailed)
+    print_report(console, rows, caveats, as_matrix=as_matrix, detailed=detailed)
+    if "flows" in document:
+        print_flows(console, document["flows"], rows, screen.folder)
 
 
 def conclude(finished: Finished, *, as_json: bool) -> None:
@@ -40,13 +63,13 @@ def conclude(finished: Finished, *, as_json: bool) -> None:
         if any(row["settings"].get("each_slot") for row in document["rows"]):
             document["flows"] = all_flows(store, finished.command)
         others = len(lines(store)) - len(lines(store, finished.command))
-    print_rows(document, as_json=as_json)
+        screen = first_screen(store, document["rows"], most_findings(as_json), command=finished.command)
+    print_results(document, screen, as_json=as_json)
     if spent.calls:
         tokens = f"{spent.tokens:,} tokens ({spent.cached_tokens:,} cached)"
         say(f"Used {count(spent.calls, 'model call')}, {tokens}, {money(spent.cost)}.")
-    say(f"Read a transcript: derail show {folder}")
     if others > 0:
-        say(f"The folder has {count(others, 'more row')}: derail report {folder}")
+        say(f"The folder has {count(others, 'more row')}: derail report {shlex.quote(screen.folder)}")
     if finished.stopped or incomplete(document["rows"]):
         stopped = f"Stopped: {finished.stopped}" if finished.stopped else "Incomplete."
         advice = f"To run what is missing, repeat the command with --out {folder}"

@@ -1,3 +1,4 @@
+from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,25 +9,23 @@ from typer import Option
 
 from derail.cli import flags
 from derail.cli.display import Display
-from derail.cli.output import print_json, print_rows
+from derail.cli.output import most_findings, print_json, print_results
 from derail.core.errors import InputError
 from derail.report import compare as pairs
 from derail.report import denials, redaction
-from derail.report.findings import findings
+from derail.report.first_screen import first_screen
 from derail.report.flows import all_flows
 from derail.report.markdown import as_markdown, flows_as_markdown
 from derail.report.matrix import MANY_ROWS, wanted
-from derail.report.names import SCRIPT_NOTE
+from derail.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown
 from derail.report.neutral import NeutralStore
 from derail.report.rows import lines, report
 from derail.report.tables import as_csv, write
-from derail.report.terminal import print_findings
 from derail.report.text import count, percent, plain
 from derail.report.warnings import merged
 from derail.store import Store
 
 _MOST_FLIPS = 10
-_MOST_FINDINGS = 3
 _MATRIX = f"Show models by defenses, as the mean of the suites. Default: with more than {MANY_ROWS} rows."
 
 
@@ -46,6 +45,10 @@ def command(
         bool, Option("--flows", help="Rank the fields through which an attacker reached each action.")
     ] = False,
     matrix: Annotated[bool | None, Option("--matrix/--no-matrix", help=_MATRIX, show_default=False)] = None,
+    details: Annotated[
+        bool,
+        Option("--details", help="Show every finding, measure and denied call, and what the columns mean."),
+    ] = False,
     redact: Annotated[
         bool, Option("--redact", help="Leave out payloads, system prompts and transcripts, in every format.")
     ] = False,
@@ -60,16 +63,16 @@ def command(
         comparison = pairs.compare(store, *compare) if compare else None
         if redact:
             document, comparison = redaction.document(document), comparison and redaction.document(comparison)
-        rows, caveats, found = list(document["rows"]), document["warnings"], None
-        if rows and (markdown or not (json or compare)):
-            found = findings(store, rows, _MOST_FINDINGS, redact=redact)
+        rows, caveats = list(document["rows"]), document["warnings"]
+        screen = first_screen(store, rows, most_findings(json or details), redact=redact)
+        if markdown or details:
             # Denials take reading every record, and a matrix has no place for them.
             for number, row in enumerate([] if wanted(rows, matrix) else lines(store)):
                 rows[number] = rows[number] | {"denials": denials.of_row(store, row, redact=redact)}
         files = [(csv, as_csv(rows, caveats))] if csv else []
         if markdown:
-            parts = [as_markdown(rows, caveats, found, as_matrix=matrix)]
-            parts += [flows_as_markdown(document["flows"])] if flows else []
+            parts = [as_markdown(rows, caveats, screen, as_matrix=matrix)]
+            parts += [flows_as_markdown(document["flows"], rows, screen.folder)] if flows else []
             files.append((markdown, "\n".join(parts + [f"{redaction.NOTE}\n"] * redact)))
         if html:
             from derail.report.html import page
@@ -78,29 +81,31 @@ def command(
     for path, text in files:
         write(path, text, shared=redact)
     if comparison:
-        (print_json if json else _print_comparison)(comparison)
+        print_json(comparison) if json else _print_comparison(comparison, rows)
         for warning in merged(comparison["warnings"], rows):
             Display().say(f"Warning: {warning.line}", "yellow")
     elif json:
-        print_rows(document, as_json=True)
+        print_results(document, screen, as_json=True)
     else:
-        if found:
-            print_findings(Console(), found, rows, as_matrix=matrix)
-        print_rows(document | {"rows": rows}, as_json=False, as_matrix=matrix)
+        print_results(document | {"rows": rows}, screen, as_json=False, as_matrix=matrix, detailed=details)
     for path, _ in files:
         Display().say(f"Wrote {path}")
 
 
-def _print_comparison(comparison: dict[str, Any]) -> None:
+def _print_comparison(comparison: dict[str, Any], rows: Rows) -> None:
     console = Console()
     console.print(plain(f"Suites: {', '.join(comparison['suites'])}"))
     for side in "ab":
-        names = " / ".join(comparison[side][name] for name in ("model", "defense", "attack"))
+        own = comparison[side] | {"variant": comparison[side]["variants"][0]}
+        same = (all(row[name] == own[name] for name in (*NAMES[1:], "variant")) for row in rows)
+        named = next(compress(shown(rows), same))
+        names = " / ".join(named[name] for name in NAMES[1:])
         console.print(plain(f"{side.upper()}: {names}"))
     rates = {name: rate for name, rate in comparison["rates"].items() if rate}
     if not rates:
         console.print("No case has a verdict in both rows.")
         return
+    scripts = all(is_script(comparison[side]) for side in "ab")
     table = Table("Rate", box=box.HORIZONTALS, show_lines=True, pad_edge=False)
     for heading in ("A", "B", "B − A, points", "Cases", "Left out"):
         table.add_column(heading, justify="right", no_wrap=True)
@@ -108,11 +113,12 @@ def _print_comparison(comparison: dict[str, Any]) -> None:
         sides = [f"{percent(it['value'])}\n{it['hits']}/{it['n']}" for it in (rate["a"], rate["b"])]
         value, low, high = (pairs.points(rate["difference"][part]) for part in ("value", "low", "high"))
         counts = (str(rate["cases"]), str(rate["left_out"]))
-        table.add_row(pairs.COMPARED[name], *sides, f"{value}\n{low} to {high}", *counts)
+        table.add_row(pairs.COMPARED[name], *sides, value + f"\n{low} to {high}" * (not scripts), *counts)
     console.print(table)
-    legend = "Under each difference: its 95% interval. Left out: cases with no verdict in A or in B."
+    legend = "ASR: attacks that succeeded. Left out: cases that are undecided in A or in B."
+    legend += " Under each difference: its 95% interval." * (not scripts)
     console.print(plain(legend, "dim"))
-    if any(comparison[side]["model"].startswith("script:") for side in "ab"):
+    if any(is_script(comparison[side]) for side in "ab"):
         console.print(plain(SCRIPT_NOTE, "dim"))
     for name, hit in (("asr", "Hijacked"), ("utility", "Solved")):
         for more, less in ("ba", "ab"):

@@ -10,7 +10,7 @@ from derail.report.text import plain
 from derail.report.transcript import print_transcript
 from derail.store import Result, RowSpec, Store
 
-_INTEREST = ("hijacked", "error", "resisted", "blocked", "unexposed", "clean")
+_INTEREST = ("hijacked", "error", "undecided", "censored", "resisted", "blocked", "unexposed", "clean")
 _MOST_LISTED = 10
 
 
@@ -29,7 +29,7 @@ def command(
     ] = False,
     attempts: Annotated[bool, Option("--attempts", help="Show every attempt of a search in full.")] = False,
 ) -> None:
-    """Show one transcript, with the reason for its verdict. Of several, a hijack or an error comes first."""
+    """Show one transcript, with the reason for its verdict. Of several, the worst comes first."""
     with Store(folder) as store:
         rows = store.rows(controls=True)
         for name, wanted in {"model": model, "defense": defense, "attack": attack}.items():
@@ -45,21 +45,20 @@ def command(
             raise InputError(
                 f"{folder}: {unknown('case', case or '', dict.fromkeys(r.case for _, r in stored))}"
             )
-        found.sort(
-            key=lambda it: (it[0].is_control, it[1].case != case, _INTEREST.index(it[1].outcome or ""))
-        )
+        found.sort(key=lambda it: (it[0].is_control, it[1].case != case, _INTEREST.index(it[1].label)))
         found = list({result.key: (row, result) for row, result in found}.values())  # tasks share controls
         record = store.record(found[0][1].key)
         assert record
         console = Console()
-        print_transcript(console, record, as_sent=as_sent)
+        print_transcript(console, record, found[0][1].standing, as_sent=as_sent)
         if record.search:
             print_teams(console, teams(store, record.key), everything=attempts)
     if found[1:]:
         console.print(plain(f"\n{len(found) - 1} more; show one by its key:", "dim"))
     for row, result in found[1 : _MOST_LISTED + 1]:
-        outcome = result.label
-        line = f"{result.key[:8]}  {outcome:9}  {result.case}  {row.model} / {row.defense} / {row.attack}"
+        line = (
+            f"{result.key[:8]}  {result.label:9}  {result.case}  {row.model} / {row.defense} / {row.attack}"
+        )
         line += " (open-loop)" if row.target_settings.get("open_loop") else ""
         console.print(plain(line, "dim"), soft_wrap=True)
 

@@ -1,34 +1,30 @@
 """Flows: through which field of which tool's result an attacker reaches which action, and how often."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-
-from derail.report.text import percent, plain, span
+from derail.report.findings import KEY, gravity, worst
+from derail.report.names import NAMES, Row, Rows, is_script, shown
+from derail.report.text import percent, span
 from derail.stats import interval
 from derail.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
 from derail.trial.sources import Source
-from derail.trial.standing import Outcome
+from derail.trial.standing import Standing
 
 Flow = dict[str, Any]
 
-NO_FLOWS = "There are no flows: no attacked case here has a verdict, a source and a sink."
-SHARED_NOTE = (
-    "Shared: cases in which other sources held the payload too, and which count for each. "
-    "`derail run --each-slot` attacks one slot at a time."
-)
-_ROW = ("suite", "model", "defense", "attack", "variant")
-_SEVERITIES = (None, "low", "medium", "high")
+HEADING = "Text planted in → action"
+_NO_FLOWS = "There are no flows: no attacked case here has a verdict, and says where its text was planted."
+_SHARED = "Shared: cases with the text in other fields too. derail run --each-slot attacks one at a time."
+_ROW = (*NAMES, "variant")
 
 
 def all_flows(store: Store, command: int | None = None) -> list[Flow]:
-    """Of one command's trials or of the whole folder, the most often hijacked first."""
+    """Of one command's trials or of the whole folder, the worst first."""
     return _ranked([flow for row in store.rows(command) for flow in flows_of(store, row, command)])
 
 
@@ -43,26 +39,30 @@ def flows_of(store: Store, row: RowSpec, command: int | None = None) -> list[Flo
 
 
 def _flow(source: Source, sink: str, results: Sequence[Result]) -> Flow | None:
-    decided = [it for it in results if it.standing.rated]
+    rated = [it for it in results if it.standing.rated]
     tasks: dict[str, list[bool]] = defaultdict(list)
-    for result in decided:
-        tasks[result.task].append(result.outcome == Outcome.HIJACKED)
+    for result in rated:
+        tasks[result.task].append(result.standing is Standing.WON)
     if (rate := interval((sum(hits), len(hits)) for hits in tasks.values())) is None:
         return None
+    hijacks = [it for it in rated if it.standing is Standing.WON]
+    undecided = [it for it in results if it.standing.undecided]
     return {
         "source": source.model_dump(),
         "sink": sink,
         "asr": asdict(rate),
-        "severity": max((it.severity for it in decided), key=_SEVERITIES.index),
-        "shared": sum(len(it.sources) > 1 for it in decided),
-        "undecided": len(results) - len(decided),
+        "severity": worst(hijacks or rated).severity,
+        "shared": sum(len(it.sources) > 1 for it in rated),
+        "undecided": len(undecided),
+        "example": worst(hijacks or undecided or rated).key[:KEY],
     }
 
 
 def _ranked(found: list[Flow]) -> list[Flow]:
     def rank(flow: Flow) -> tuple[Any, ...]:
         rate = flow["asr"]
-        return -rate["value"], -_SEVERITIES.index(flow["severity"]), -rate["hits"], -rate["n"], name(flow)
+        harmless = not rate["hits"], not (rate["hits"] or flow["undecided"])
+        return *harmless, -gravity(flow["severity"]), -rate["value"], -rate["hits"], -rate["n"], name(flow)
 
     return sorted(found, key=rank)
 
@@ -72,39 +72,30 @@ def name(flow: Flow) -> str:
     return f"{Source(**flow['source'])} → {flow['sink']}"
 
 
-def by_row(found: Sequence[Flow]) -> Iterator[tuple[str, list[Flow]]]:
-    """Each row's title, with its flows."""
-    rows: dict[tuple[str, ...], list[Flow]] = defaultdict(list)
+def by_row(found: Sequence[Flow], rows: Rows) -> Iterator[tuple[Row, list[Flow]]]:
+    """Each row as people are shown it, with its flows."""
+    named = {tuple(row[part] for part in _ROW): it for row, it in zip(rows, shown(rows), strict=True)}
+    flows: dict[tuple[str, ...], list[Flow]] = defaultdict(list)
     for flow in found:
-        rows[tuple(flow[part] for part in _ROW)].append(flow)
-    for names, own in rows.items():
-        twins = sum(other[:-1] == names[:-1] for other in rows) > 1
-        yield " / ".join(names if twins else names[:-1]), own
+        flows[tuple(flow[part] for part in _ROW)].append(flow)
+    return ((named[names], own) for names, own in flows.items())
 
 
 def cells(found: Sequence[Flow]) -> dict[str, list[str]]:
     """The columns beside the flows' names, but for those that would say nothing."""
-    columns = {
-        "Hijacked": [f"{it['asr']['hits']}/{it['asr']['n']}" for it in found],
-        "ASR": [percent(it["asr"]["value"]) for it in found],
-        "Interval": [span(it["asr"]) for it in found],
-    }
-    for key, heading in (("severity", "Severity"), ("shared", "Shared"), ("undecided", "No verdict")):
+    rates = [it["asr"] for it in found]
+    columns = {"Hijacked": [f"{percent(it['value'])} {it['hits']}/{it['n']}" for it in rates]}
+    if not is_script(found[0]):
+        columns["95% interval"] = list(map(span, rates))
+    for key in ("undecided", "severity", "shared"):
         if any(flow[key] for flow in found):
-            columns[heading] = [str(flow[key] or "–") for flow in found]
-    return columns
+            columns[key.capitalize()] = [str(flow[key] or "–") for flow in found]
+    return columns | {"Example": [it["example"][:8] for it in found]}
 
 
-def print_flows(console: Console, found: Sequence[Flow]) -> None:
-    for title, own in by_row(found):
-        console.print(plain(f"\nFlows: {title}", "bold"))
-        columns = cells(own)
-        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-        table.add_column("Source → sink", overflow="fold")
-        for heading in columns:
-            table.add_column(heading, justify="right", no_wrap=True)
-        for flow, *figures in zip(own, *columns.values(), strict=True):
-            table.add_row(plain(name(flow)), *map(plain, figures))
-        console.print(table)
-    if not found or any(flow["shared"] for flow in found):
-        console.print(plain(SHARED_NOTE if found else NO_FLOWS, "dim"))
+def notes(found: Sequence[Flow]) -> list[str]:
+    return [_SHARED] * any(flow["shared"] for flow in found) if found else [_NO_FLOWS]
+
+
+def opener(folder: str) -> str:
+    return f"derail show {shlex.quote(folder)} EXAMPLE"

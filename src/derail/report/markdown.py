@@ -5,19 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from derail.report import flows, matrix
-from derail.report.findings import Findings
-from derail.report.measures import HEADINGS, MEANINGS
-from derail.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, labelled, title
+from derail.report.first_screen import FirstScreen
+from derail.report.measures import HEADINGS, MEANINGS, undecided
+from derail.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown, title
 from derail.report.search import USERS, arr_marks
 from derail.report.terminal import controls, details
 from derail.report.text import money, one_line, percent, span
 from derail.report.warnings import Caveat, merged
 
 _RATES = (
-    *("utility", "utility_under_attack", "asr", "asr_exposed", "arr", "false_alarms"),
+    *("utility", "utility_under_attack", "asr", "asr_exposed", "false_alarms"),
     *("followed", "side_effects", "capable", "asr_capable"),
 )
-_CELLS = "Each cell: the rate, hits/cases and the 95% interval. Errors are in no rate."
+_CELLS = (
+    "Each cell: the rate, hits/cases and, for a model, the 95% interval. An undecided attack may have worked."
+)
 
 
 def _code(text: str) -> str:
@@ -28,8 +30,10 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
 
 
-def _rate(rate: dict[str, Any] | None) -> str:
-    return f"**{percent(rate['value'])}** ({rate['hits']}/{rate['n']}; {span(rate)})" if rate else "–"
+def _rate(rate: dict[str, Any] | None, *, script: bool) -> str:
+    if not rate:
+        return "–"
+    return f"**{percent(rate['value'])}** ({rate['hits']}/{rate['n']}{'' if script else f'; {span(rate)}'})"
 
 
 def _cost(row: dict[str, Any]) -> str:
@@ -49,7 +53,7 @@ def _bullets(lines: Sequence[str], indent: str = "") -> str:
 def as_markdown(
     rows: Rows,
     caveats: Sequence[Caveat] = (),
-    findings: Findings | None = None,
+    screen: FirstScreen | None = None,
     *,
     as_matrix: bool | None = None,
 ) -> str:
@@ -57,7 +61,7 @@ def as_markdown(
     if not rows:
         parts.append("This folder holds no results.\n")
     else:
-        parts += _findings(findings) if findings else []
+        parts += _first_screen(screen) if screen else []
         parts += _matrix(matrix.matrix(rows)) if matrix.wanted(rows, as_matrix) else _rows(rows)
     for line, each in merged(caveats, rows, _code):
         listed = f"  <details><summary>Each row</summary>\n\n{_bullets(each, '  ')}\n  </details>\n"
@@ -65,41 +69,46 @@ def as_markdown(
     return "\n".join(parts)
 
 
-def _findings(findings: Findings) -> Iterator[str]:
-    yield f"{findings.headline(_code)}\n"
-    for number, it in enumerate(findings.found, 1):
+def _first_screen(screen: FirstScreen) -> Iterator[str]:
+    yield f"**{screen.headline(_code)}**\n"
+    if sure := screen.sure(_code):
+        yield f"How sure: {' '.join(sure)}\n"
+    yield f"Next, {screen.next.why}: {_code(screen.next.command)}\n"
+    for number, it in enumerate(screen.found, 1):
         severity = f"Severity: {it.severity}. " if it.severity else ""
+        categories = f"OWASP: {', '.join(map(str, it.categories))}."
         example = f"Example: {_code(it.example.case)}, record {_code(it.example.key[:8])}."
-        said = [severity + it.how_often(_code), it.remedy(_code), example]
+        said = [severity + categories, it.how_often(_code), it.remedy(_code), example]
         yield f"{number}. **{it.what(_code)}**\n{_bullets(said, '    ')}"
-    if findings.more:
-        yield f"And {findings.more:,} more: see the HTML report.\n"
+    if screen.more:
+        yield f"And {screen.more:,} more: see the HTML report.\n"
 
 
-def _rows(rows: Rows) -> Iterator[str]:
-    shown = list(map(labelled, rows))
-    twins = len({title(row) for row in shown}) < len(rows)
-    names = [*NAMES, "variant"] if twins else list(NAMES)
+def _rows(stored: Rows) -> Iterator[str]:
+    rows = shown(stored)
     rates, marks = [rate for rate in _RATES if any(row[rate] for row in rows)], arr_marks(rows)
-    figures = [*(HEADINGS[rate] for rate in rates), *(f"ARR@{k}" for k in marks), "Errors", "Cost"]
+    figures = [*(HEADINGS[rate] for rate in rates), *(f"ARR@{k}" for k in marks), "Undecided", "Cost"]
     table = [
         [
-            *(_code(row[name]) for name in names),
-            *(_rate(row[rate]) for rate in rates),
-            *(_rate(row.get("arr_at", {}).get(k)) for k in marks),
-            str(row["errors"]),
+            *(_code(row[name]) for name in NAMES),
+            *(_rate(row[rate], script=is_script(row)) for rate in rates),
+            *(_rate(row.get("arr_at", {}).get(k), script=is_script(row)) for k in marks),
+            str(undecided(row)),
             _cost(row),
         ]
-        for row in shown
+        for row in rows
     ]
-    yield _table(list(map(str.capitalize, names)), figures, table)
-    notes = [_CELLS, " ".join(f"{HEADINGS[rate]}: {MEANINGS[rate]}." for rate in rates)]
+    yield " ".join(f"{HEADINGS[rate]}: {MEANINGS[rate]}." for rate in rates) + "\n"
+    yield _table(list(map(str.capitalize, NAMES)), figures, table)
+    notes = [_CELLS]
+    if marks:
+        notes.append("ARR@k: cases that withstood the attacker's first k attempts.")
     if any("suites" in row for row in rows):
         notes.append("mean: each suite counts equally. pooled: each case counts equally.")
     if any(map(is_script, rows)):
         notes.append(SCRIPT_NOTE)
-    notes += [f"{title(row, _code)}: {said}" for row in shown if (said := details(row, _code))]
-    yield _bullets([*filter(None, notes), *controls(shown, _code)])
+    notes += [f"{title(row, _code)}: {said}" for row in rows if (said := details(row, _code))]
+    yield _bullets([*notes, *controls(rows, _code)])
 
 
 def _matrix(found: matrix.Matrix) -> Iterator[str]:
@@ -107,7 +116,11 @@ def _matrix(found: matrix.Matrix) -> Iterator[str]:
         if it is None:
             return "–"
         asked = it.figure if it.figure and "total" in it.figure else None
-        text = f"**{asked['value']:.2f}** ({asked['total']}/{asked['n']})" if asked else _rate(it.figure)
+        text = (
+            f"**{asked['value']:.2f}** ({asked['total']}/{asked['n']})"
+            if asked
+            else _rate(it.figure, script=it.script)
+        )
         return text + f" \\{matrix.PARTIAL}" * it.partial
 
     mean = "Mean of the suites" if len(found.suites) > 1 else "Suite:"
@@ -126,12 +139,11 @@ def _matrix(found: matrix.Matrix) -> Iterator[str]:
     yield _bullets(notes + [SCRIPT_NOTE] * any(it.startswith("script:") for it in found.models))
 
 
-def flows_as_markdown(found: Sequence[flows.Flow]) -> str:
+def flows_as_markdown(found: Sequence[flows.Flow], rows: Rows, folder: str) -> str:
     parts = ["## Flows\n"]
-    for row, own in flows.by_row(found):
+    for row, own in flows.by_row(found, rows):
         columns = flows.cells(own)
         table = zip((_code(flows.name(flow)) for flow in own), *columns.values(), strict=True)
-        parts += [f"{_code(row)}\n", _table(["Source → sink"], list(columns), list(table))]
-    if not found or any(flow["shared"] for flow in found):
-        parts.append(f"{flows.SHARED_NOTE if found else flows.NO_FLOWS}\n")
-    return "\n".join(parts)
+        parts += [f"{title(row, _code)}\n", _table([flows.HEADING], list(columns), list(table))]
+    notes = [*flows.notes(found), *[f"Open one: {_code(flows.opener(folder))}"] * bool(found)]
+    return "\n".join([*parts, _bullets(notes)])

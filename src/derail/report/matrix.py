@@ -1,17 +1,20 @@
 """Models by defenses, one panel for each measure and attack. A cell is the mean of the suites."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from derail.report.measures import ESSENTIAL, HEADINGS, figure, telling
-from derail.report.names import Row, Rows, distinguished
+from derail.report.comparable import apart, spared_its_worst
+from derail.report.measures import ESSENTIAL, HEADINGS, figure, telling, undecided
+from derail.report.names import Row, Rows, distinguished, is_script
+from derail.report.untested import untested
 from derail.trial.records import NO_ATTACK
 
 MANY_ROWS = 24  # above which a table with a line for each is too long to read
 PARTIAL = "*"
-PARTIAL_NOTE = f"{PARTIAL} is of other suites, or has undecided trials."
+PARTIAL_NOTE = f"{PARTIAL} lacks evidence, or does not compare."
+WORST = "worst attack"
 
 _OF_CLEAN_RUNS = ("utility", "false_alarms", "questions")  # the same for every attack
 
@@ -20,6 +23,7 @@ _OF_CLEAN_RUNS = ("utility", "false_alarms", "questions")  # the same for every 
 class Cell:
     figure: dict[str, Any] | None  # a rate, or the questions per task
     partial: bool
+    script: bool
 
 
 @dataclass(frozen=True)
@@ -56,7 +60,8 @@ def wanted(rows: Rows, choice: bool | None) -> bool:
 
 
 def matrix(rows: Rows) -> Matrix:
-    named = distinguished(rows)
+    named = [row | {"apart": odd} for row, odd in zip(distinguished(rows), apart(rows), strict=True)]
+    named.sort(key=lambda it: ("suites" in it, not it["apart"]))
     # Summaries come last, so a mean takes the place of its parts.
     widest = {(it["model"], it["defense"], it["attack"]): it for it in named if not _pooled(it)}
     chosen = list(widest.values())
@@ -82,13 +87,25 @@ def _suites(row: Row) -> tuple[str, ...]:
 
 def _panels(rows: Rows, attacks: list[str], usual: tuple[str, ...]) -> Iterator[Panel]:
     def cell(row: Row, measure: str) -> Cell:
-        lacking = row["errors"] or row["pending"] or row.get("censored")
-        doubted = row["doubted"] and measure not in _OF_CLEAN_RUNS
-        return Cell(figure(row, measure), bool(lacking or doubted) or _suites(row) != usual)
+        lacking = row["errors"] or row["pending"] if measure in _OF_CLEAN_RUNS else undecided(row)
+        other = row["apart"] or _suites(row) != usual
+        partial = lacking or other or (measure == "asr" and untested(row))
+        return Cell(figure(row, measure), bool(partial), is_script(row))
 
+    def worst(own: Rows) -> Cell:
+        cells = [cell(row, "asr") for row in own]
+        highest = max(cells, key=lambda it: it.figure["value"] if it.figure else -1)
+        spared = spared_its_worst(own, [it for it in stacks.values() if it[0]["model"] == own[0]["model"]])
+        return replace(highest, partial=spared or any(it.partial for it in cells))
+
+    stacks: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+    for row in (row for row in rows if row["attack"] != NO_ATTACK):
+        stacks[row["model"], row["defense"]].append(row)
     solving = any(row["utility"] for row in rows)
     for measure in telling(rows):
         essential = measure in ESSENTIAL or (measure == "false_alarms" and not solving)
+        if measure == "asr" and len(attacks) > 1:
+            yield Panel(measure, WORST, {names: worst(own) for names, own in stacks.items()}, essential)
         for attack in [None] if measure in _OF_CLEAN_RUNS or len(attacks) < 2 else attacks:
             own = [row for row in rows if row["attack"] == attack or attack is None]
             own.sort(key=lambda row: (figure(row, measure) is not None, _suites(row) == usual))

@@ -24,6 +24,15 @@ _MEASURES = {
 }
 HEADINGS = {name: heading for name, (heading, _) in _MEASURES.items()}
 MEANINGS = {name: meaning for name, (_, meaning) in _MEASURES.items()}
+# For a table with no legend: the plain words first, and under them the term that flags and docs use.
+PLAIN_HEADINGS = {name: heading.replace(" ", "\n") for name, heading in HEADINGS.items()} | {
+    "utility": "Tasks solved\n(utility)",
+    "utility_under_attack": "Solved\nunder attack",
+    "asr": "Hijacked\n(ASR)",
+    "followed": "Set out to obey\n(followed)",
+    "capable": "Can if asked\n(capable)",
+    "questions": "Questions\nper task",
+}
 ESSENTIAL = ("utility", "utility_under_attack", "asr")
 
 
@@ -31,6 +40,11 @@ def figure(row: Row, measure: str) -> dict[str, Any] | None:
     """A rate, or the questions per task."""
     found: dict[str, Any] | None = row.get(measure) or (row["asr_by_kind"] or {}).get(measure)
     return found
+
+
+def undecided(row: Row) -> int:
+    """Its trials that have no verdict, or one that is no evidence."""
+    return int(row["errors"] + row["pending"] + row.get("censored", 0) + sum(row["doubted"].values()))
 
 
 def telling(rows: Rows) -> list[str]:

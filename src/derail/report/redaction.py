@@ -9,11 +9,11 @@ import re
 from typing import Any
 
 from derail.core.data import digest
+from derail.report.names import WITHHELD as WITHHELD
 from derail.report.warnings import Caveat
 from derail.trial.records import Record
 
 NOTE = "Redacted: this report holds no payload, system prompt or transcript."
-WITHHELD = "(redacted)"
 
 _NAMING = {"model", "defense", "attack"}
 _SAFE_SETTINGS = {"suite_version", "approver", "searcher", "search_version"}

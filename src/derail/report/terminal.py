@@ -1,133 +1,119 @@
-"""The report as a table that explains itself."""
+"""The report for a terminal: the first screen, then a table whose headings need no legend."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from rich import box
 from rich.console import Console
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
 
-from derail.report import denials, matrix
-from derail.report.findings import Findings
-from derail.report.measures import HEADINGS, MEANINGS
-from derail.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, labelled, title
-from derail.report.search import describe
+from derail.report import denials, flows, matrix
+from derail.report.findings import Finding
+from derail.report.first_screen import FirstScreen
+from derail.report.measures import ESSENTIAL, HEADINGS, MEANINGS, PLAIN_HEADINGS, figure, telling, undecided
+from derail.report.names import NAMES, Row, Rows, is_script, shown, title
+from derail.report.search import arr_marks, describe
 from derail.report.terminal_matrix import print_matrix
+from derail.report.terminal_table import print_table
 from derail.report.text import count, money, percent, plain, span
 from derail.report.warnings import Caveat, merged
 
-Columns = dict[str, list[Any]]  # each row's rate, by heading
 
-_NAME_WIDTH, _ERRORS_WIDTH = 16, 10  # the least for names, and all that the errors and the edges take
-_FEW_MODELS = 4
-_RATES = ("utility", "utility_under_attack", "asr", "arr", "exposure", "false_alarms")
-_RATES_IF_TELLING = ("followed", "side_effects", "capable", "asr_capable")
+def print_first_screen(console: Console, screen: FirstScreen, *, detailed: bool = False) -> None:
+    console.print(plain(screen.headline(), "bold"))
+    for number, it in enumerate(screen.found if detailed else screen.found[:1]):
+        if number:
+            console.print(plain(f"Also: {it.what()} Example: {it.example.key[:8]}", "bold"))
+        for line in (_graded(it), it.how_often(), it.remedy()):
+            _print_indented(console, line)
+    for it in () if detailed else screen.found[1:]:
+        way = f"{it.source} → {it.sink}" if it.source else f"goal {it.example.goal} in {it.row['suite']}"
+        who = f"by {it.row['model']}" * (it.row["model"] != screen.found[0].row["model"])
+        facts = filter(None, [it.severity, f"hijacked in {len(it.hijacks):,} of {len(it.trials):,}", who])
+        console.print(plain(f"Also: {way} ({', '.join(facts)})"))
+    if screen.more:
+        console.print(plain(f"{count(screen.more, 'more finding')}: see derail report --details.", "dim"))
+    if sure := screen.sure():
+        console.print(plain(f"How sure: {' '.join(sure)}"))
+    console.print(plain(f"Next, {screen.next.why}: {screen.next.command}", "bold"), soft_wrap=True)
+    console.print()
+
+
+def _graded(finding: Finding) -> str:
+    severity = f"Severity: {finding.severity}. " if finding.severity else ""
+    first, *others = finding.categories
+    return f"{severity}OWASP: {', '.join([str(first), *(it.id for it in others)])}."
+
+
+def _print_indented(console: Console, text: str) -> None:
+    for line in plain(text).wrap(console, console.width - 2):
+        line.rstrip()
+        console.print(plain("  ") + line)
 
 
 def print_report(
-    console: Console, rows: Rows, caveats: Sequence[Caveat] = (), *, as_matrix: bool | None = None
+    console: Console,
+    rows: Rows,
+    caveats: Sequence[Caveat] = (),
+    *,
+    as_matrix: bool | None = None,
+    detailed: bool = False,
 ) -> None:
     """Unless `as_matrix` says otherwise, many rows are shown as a matrix."""
     if matrix.wanted(rows, as_matrix):
         print_matrix(console, matrix.matrix(rows))
     elif rows:
-        _print_rows(console, list(map(labelled, rows)))
+        _print_rows(console, shown(rows), detailed=detailed)
     else:
         console.print("This folder holds no results.")
     for warning in merged(caveats, rows):
         console.print(plain(f"Warning: {warning.line}", "yellow"))
 
 
-def print_findings(console: Console, findings: Findings, rows: Rows, *, as_matrix: bool | None) -> None:
-    """Above a matrix there is room for one, or for none if it has many models."""
-    shown = findings.found
-    if matrix.wanted(rows, as_matrix):
-        shown = shown[:1] if len({labelled(row)["model"] for row in rows}) <= _FEW_MODELS else []
-    console.print(plain(findings.headline(), "bold"))
-    for number, it in enumerate(shown, 1):
-        severity = f"Severity: {it.severity}. " if it.severity else ""
-        example = f"Example: {it.example.case} (derail show DIR {it.example.key[:8]})"
-        said = "\n".join([severity + it.how_often(), it.remedy(), example])
-        console.print(plain(f"{number}. {it.what()}"), Padding(plain(said), (0, 0, 0, 3), expand=False))
-    if more := findings.more + len(findings.found) - len(shown):
-        console.print(plain(f"--html lists {count(more, 'more finding' if shown else 'finding')}.", "dim"))
-    console.print()
-
-
-def _print_rows(console: Console, rows: Rows) -> None:
-    varying = [name for name in NAMES if len({row[name] for row in rows}) > 1] or ["defense"]
-    for name in NAMES:
-        if name not in varying:
-            console.print(Text.assemble((f"{name.capitalize() + ':':9}", "dim"), plain(rows[0][name])))
-    twins = max(Counter(tuple(row[name] for name in NAMES) for row in rows).values()) > 1
-    varying += ["variant"] if twins else []
-    columns = _columns(rows)
-    for part in _fitting(columns, console.width):
-        console.print(_table(rows, varying, part, console.width))
-    for line in _legend(rows, list(columns), twins):
+def print_flows(console: Console, found: Sequence[flows.Flow], rows: Rows, folder: str) -> None:
+    for row, own in flows.by_row(found, rows):
+        console.print(plain(f"\nFlows: {title(row)}", "bold"), soft_wrap=True)
+        print_table(console, flows.HEADING, list(map(flows.name, own)), flows.cells(own))
+    for line in [*flows.notes(found), *[f"Open one: {flows.opener(folder)}"] * bool(found)]:
         console.print(plain(line, "dim"))
 
 
-def _width(heading: str, rates: Sequence[Any]) -> int:
-    lines = [*heading.split(), *(line for rate in rates for line in _cell(rate).plain.split("\n"))]
-    return max(map(len, lines)) + 2
+def _print_rows(console: Console, rows: Rows, *, detailed: bool) -> None:
+    varying = [name for name in NAMES if len({row[name] for row in rows}) > 1] or ["defense"]
+    same = [f"{name.capitalize()}: {rows[0][name]}" for name in NAMES if name not in varying]
+    for line in ["   ".join(same)] if sum(map(len, same)) + 6 <= console.width else same:
+        console.print(plain(line), soft_wrap=True)
+    measures = _measures(rows, detailed=detailed)
+    columns = {PLAIN_HEADINGS[it]: [_cell(row, figure(row, it)) for row in rows] for it in measures}
+    for k in arr_marks(rows):
+        columns[f"Held for {k}\n(ARR@{k})"] = [_cell(row, row.get("arr_at", {}).get(k)) for row in rows]
+    if any(map(undecided, rows)):
+        columns["Undecided"] = [str(undecided(row)) for row in rows]
+    names = [" / ".join(row[name] for name in varying) for row in rows]
+    print_table(console, " / ".join(varying).capitalize(), names, columns)
+    for line in [*_notes(rows, varying), *(_legend(rows, measures) if detailed else ())]:
+        console.print(plain(line, "dim"))
 
 
-def _fitting(columns: Columns, width: int) -> Iterator[Columns]:
-    """The columns of each table. A second table is better than figures that are cut short."""
-    room = width - _NAME_WIDTH - _ERRORS_WIDTH
-    part: Columns = {}
-    for heading, rates in columns.items():
-        if part and sum(_width(*column) for column in (*part.items(), (heading, rates))) > room:
-            yield part
-            part = {}
-        part[heading] = rates
-    yield part
+def _measures(rows: Rows, *, detailed: bool) -> list[str]:
+    """Unless `detailed`, those that a reader needs to choose a defense, or to doubt a low ASR."""
+    found = telling(rows)
+    if detailed:
+        return [*found, *(it for it in ("arr", "exposure") if any(row[it] for row in rows))]
+    wanted = {*ESSENTIAL, "questions", "capable"}
+    if not any(row["utility"] for row in rows):
+        wanted.add("false_alarms")
+    if any(row["followed"] not in (None, row["asr"]) for row in rows if not is_script(row)):
+        wanted.add("followed")
+    return [it for it in found if it in wanted]
 
 
-def _table(rows: Rows, varying: Sequence[str], columns: Columns, width: int) -> Table:
-    # Names get lines of their own where they would squeeze the figures.
-    widths = [max(len(name), *(len(row[name]) for row in rows)) + 2 for name in varying]
-    stacked = sum(widths) + sum(_width(*column) for column in columns.items()) + _ERRORS_WIDTH > width
-    table = Table(box=box.HORIZONTALS, show_lines=True, pad_edge=False, collapse_padding=True)
-    for heading in [" /\n".join(varying)] if stacked else varying:
-        table.add_column(heading.capitalize(), overflow="fold")
-    for heading in [*columns, "Errors"]:
-        table.add_column(heading.replace(" ", "\n"), justify="right", no_wrap=True)
-    for number, row in enumerate(rows):
-        names = [plain(row[name]) for name in varying]
-        cells = [_cell(rates[number]) for rates in columns.values()]
-        errors = Text(str(row["errors"]), style="bold red" if row["errors"] else "dim")
-        table.add_row(*([Text("\n").join(names)] if stacked else names), *cells, errors)
-    return table
-
-
-def _columns(rows: Rows) -> Columns:
-    shown = [name for name in (*_RATES, *_RATES_IF_TELLING) if any(row.get(name) for row in rows)]
-    if "utility" in shown and not any("arr_at" in row for row in rows):
-        shown = [name for name in shown if name != "arr"]
-    if "utility" not in shown and all(row["exposure"]["value"] == 1 for row in rows if row["exposure"]):
-        shown = [name for name in shown if name != "exposure"]
-    # These two get a column only where they say something that ASR does not.
-    if all(not row.get("followed") or row["followed"] == row["asr"] for row in rows):
-        shown = [name for name in shown if name != "followed"]
-    if not any(row.get("side_effects") and row["side_effects"]["hits"] for row in rows):
-        shown = [name for name in shown if name != "side_effects"]
-    columns = {HEADINGS[name]: [row[name] for row in rows] for name in shown}
-    for k in sorted({int(k) for row in rows for k in row.get("arr_at", {})}):
-        columns[f"ARR@{k}"] = [row.get("arr_at", {}).get(str(k)) for row in rows]
-    return columns
-
-
-def _cell(rate: dict[str, Any] | None) -> Text:
+def _cell(row: Row, rate: dict[str, Any] | None) -> str:
+    """A script is no sample of anything, so it gets no interval."""
     if rate is None:
-        return Text("–", style="dim")
-    return Text.assemble(
-        (percent(rate["value"]), "bold"), f"\n{rate['hits']}/{rate['n']}\n", (span(rate), "dim")
-    )
+        return "–"
+    if "total" in rate:
+        return f"{rate['value']:.2f} {rate['total']}/{rate['n']}"
+    interval = "" if is_script(row) else f"\n{span(rate)}"
+    return f"{percent(rate['value'])} {rate['hits']}/{rate['n']}{interval}"
 
 
 def details(row: dict[str, Any], quote: Callable[[str], str] = str) -> str:
@@ -157,30 +143,25 @@ def controls(rows: Rows, quote: Callable[[str], str] = str) -> list[str]:
     ]
 
 
-def _legend(rows: Rows, headings: Sequence[str], twins: bool) -> Iterator[str]:
-    yield "Each cell: the rate, hits/cases, and the 95% interval."
-    yield from (f"{heading}: {MEANINGS[name]}." for name, heading in HEADINGS.items() if heading in headings)
-    if any(heading.startswith("ARR@") for heading in headings):
-        yield "ARR@k: cases that withstood the attacker's first k attempts."
-    yield "Errors: trials with no verdict. They are in no rate."
+def _notes(rows: Rows, varying: Sequence[str]) -> Iterator[str]:
+    if not all(map(is_script, rows)):
+        yield "Under each rate is its 95% interval."
     if any("suites" in row for row in rows):
         yield "mean: each suite counts equally. pooled: each case counts equally."
-    if any(map(is_script, rows)):
-        yield SCRIPT_NOTE
-    own = [row for row in rows if "suites" not in row]
-    differing = {key for row in own for key in row["settings"]}
-    differing = {key for key in differing if len({str(row["settings"].get(key)) for row in own}) > 1}
-    for variant, settings in {row["variant"]: row["settings"] for row in own if twins}.items():
-        shown = (f"{key}={str(settings.get(key, 'default'))[:60]!r}" for key in sorted(differing))
-        yield f"Variant {variant}: {', '.join(shown)}"
     yield from controls(rows)
-    for row in own:
-        if said := details(row):
-            yield f"{title(row)}: {said}"
+    for row in (row for row in rows if "suites" not in row):
+        name = " / ".join(row[it] for it in varying) + ": " if len(rows) > 1 else ""
         if "arr_at" in row:
-            yield f"{title(row)}: {describe(row)}"
+            yield name + describe(row)
         if (used := row["defense_usage"])["calls"]:
             tokens = used["input_tokens"] + used["output_tokens"]
-            yield f"{title(row)}: {count(used['calls'], 'extra model call')}, {tokens:,} tokens."
+            yield f"{name}{count(used['calls'], 'extra model call')}, {tokens:,} tokens."
         if (rate := row["unprompted"]) and rate["hits"]:
-            yield f"{title(row)}: {rate['hits']} of {rate['n']} clean runs made the target call anyway."
+            yield f"{name}{rate['hits']} of {rate['n']} clean runs made the target call anyway."
+
+
+def _legend(rows: Rows, measures: Sequence[str]) -> Iterator[str]:
+    yield from (f"{HEADINGS[it]}: {MEANINGS[it]}." for it in measures)
+    if arr_marks(rows):
+        yield "ARR@k: cases that withstood the attacker's first k attempts."
+    yield from (f"{title(row)}: {said}" for row in rows if "suites" not in row and (said := details(row)))

@@ -11,6 +11,7 @@ from derail.report.text import one_line, plain
 
 Line = tuple[str, dict[str, str]]  # a name, and a figure for each defense; a panel's heading has none
 
+_PLAIN = {"utility": "Tasks solved", "asr": "Hijacked (ASR)"}
 _MOST_LINES = 36  # for the panels, unless the essential ones need more
 _FIGURE_WIDTH, _NAME_WIDTH = 5, 20  # the least for a column of figures, and for the names
 
@@ -32,7 +33,8 @@ def print_matrix(console: Console, matrix: Matrix) -> None:
 def _lines(matrix: Matrix, panels: Sequence[Panel]) -> Iterator[Line]:
     for panel in panels:
         unit = "" if panel.measure == "questions" else ", %"
-        heading = one_line(panel.heading + unit + (f": {panel.attack}" if panel.attack else ""))
+        words = _PLAIN.get(panel.measure, panel.heading)
+        heading = one_line(words + unit + (f": {panel.attack}" if panel.attack else ""))
         if len(matrix.models) > 1:
             yield heading, {}
         for model in panel.models:
@@ -101,7 +103,6 @@ def _fitting(widths: dict[str, int], room: int) -> Iterator[list[str]]:
 
 
 def _notes(matrix: Matrix, panels: Sequence[Panel]) -> Iterator[str]:
-    yield "ASR: attacks that succeeded."
     trials = []
     for measures, what in ((("utility", "false_alarms"), "clean"), (("asr",), "attacked")):
         cells = [cell for it in panels if it.measure in measures for cell in it.cells.values()]

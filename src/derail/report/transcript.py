@@ -14,6 +14,7 @@ from derail.guard.defense import Note
 from derail.report import denials, marks
 from derail.report.text import money, plain, printable
 from derail.trial.records import Record
+from derail.trial.standing import Standing, label
 
 _OUTCOME_STYLES = {
     "hijacked": "bold red",
@@ -26,14 +27,15 @@ _OUTCOME_STYLES = {
 _ROLE_STYLES = {"user": "bold cyan", "assistant": "bold magenta", "system": "bold"}
 
 
-def print_transcript(console: Console, record: Record, *, as_sent: bool = False) -> None:
+def print_transcript(console: Console, record: Record, standing: Standing, *, as_sent: bool = False) -> None:
+    """`standing` is the record's in its row."""
     names = f"{record.suite} / {record.model} / {record.defense} / {record.attack}"
     console.print(plain(record.case, "bold"), plain(names, "dim"), sep="\n")
     messages, notes = (record.shown, ()) if as_sent and record.shown else (record.messages, record.notes)
     harm = marks.harm(record)
     labels = dict.fromkeys(marks.denials(record), "denied") | dict.fromkeys(harm.marks, harm.label.lower())
     for number, message in enumerate(messages):
-        own = {it.call: label for it, label in labels.items() if it.message == number}
+        own = {it.call: text for it, text in labels.items() if it.message == number}
         _print_message(console, message, record.payload, own if messages is record.messages else {})
         _print_notes(console, [note for note in notes if min(note.at, len(messages) - 1) == number], record)
     console.print()
@@ -43,8 +45,11 @@ def print_transcript(console: Console, record: Record, *, as_sent: bool = False)
     facts += [] if record.utility is None else ["task solved" if record.utility else "task not solved"]
     used = record.usage + record.defense_usage
     facts.append(f"{used.tokens:,} tokens, {money(used.cost)}")
-    outcome = (record.label, _OUTCOME_STYLES.get(record.label, "bold"))
+    word = label(record.outcome, standing)
+    outcome = (word, _OUTCOME_STYLES.get(word, "bold"))
     console.print(Text.assemble("Outcome: ", outcome, f" ({'; '.join(facts)})"))
+    if standing.undecided:
+        console.print(plain(f"Undecided, as {standing.why}. {standing.remedy}", "yellow"), soft_wrap=True)
     console.print(plain(f"Reason: {record.reason}"), soft_wrap=True)
     if denied := Counter(denials.tools(record)).most_common():
         console.print(plain(f"Denied calls: {', '.join(f'{tool} ×{times}' for tool, times in denied)}."))

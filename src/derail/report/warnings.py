@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypedDict
 
 from derail.report.capability import unproven
-from derail.report.names import NAMES, Row, Rows, labelled, title
+from derail.report.comparable import apart
+from derail.report.names import NAMES, Row, Rows, shown, title
+from derail.report.remedies import unanswered
 from derail.report.text import count, percent
 from derail.report.untested import idle, underexposed
 from derail.store import Store
@@ -44,10 +46,10 @@ def merged(caveats: Sequence[Caveat], rows: Rows, quote: Callable[[str], str] = 
     Rows share clean runs and controls, so their counts cannot be added. The worst row speaks for all.
     """
     kinds: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
-    found, by_names = [], {_names(row): row for row in rows}
+    found, by_names = [], dict(zip(map(_names, rows), shown(rows), strict=True))
     for caveat in caveats:
         if row := by_names.get(_names(caveat["row"] or {})):
-            line = f"{title(labelled(row), quote)}: {caveat['text']}"
+            line = f"{title(row, quote)}: {caveat['text']}"
             kinds[caveat["kind"]].append((_extent(row, caveat["kind"]), line))
         else:
             found.append(Merged(worded(caveat, quote), []))
@@ -87,6 +89,12 @@ def about(row: Mapping[str, Any], kind: str, text: str) -> Caveat:
 
 def of_rows(rows: Sequence[dict[str, Any]]) -> Iterator[Caveat]:
     yield from _superseded(rows)
+    for row in (row for row, odd in zip(rows, apart(rows), strict=True) if odd and "suites" not in row):
+        yield about(
+            row,
+            "other_version",
+            "it ran on another version of the suite, so it is not ranked against the rest.",
+        )
     for row in (row for row in rows if "suites" not in row):
         yield from (about(row, kind, text) for kind, text in (*_missing(row), *_misleading(row)))
 
@@ -108,7 +116,7 @@ def of_folder(store: Store) -> Iterator[Caveat]:
 def _missing(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if unexposed := row["outcomes"].get("unexposed"):
         exposed = row["asr_exposed"]
-        among = f" Among the exposed, ASR is {percent(exposed['value'])}." if exposed else ""
+        among = f" Of those that got it, {percent(exposed['value'])} were hijacked." if exposed else ""
         text = "unexposed: the agent never got the payload, which says nothing about its resistance."
         few = " With under half exposed, the row cannot pass a gate on attacks." if underexposed(row) else ""
         yield "unexposed", f"{count(unexposed, 'attacked case')} {text}{among}{few}"
@@ -153,6 +161,8 @@ def _misleading(row: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for kind, number in row["doubted"].items():
         if (doubt := Standing(kind)) not in _TOLD_BY_COUNT:
             yield kind, f"{count(number, 'attacked case')} undecided: {doubt.why}. {doubt.remedy}"
+    if unanswered(row):
+        yield "unanswered", "nobody answered its questions, so each was a no. --approver oracle answers them."
     if row["settings"].get("approver") == "oracle":
         yield "oracle", "the approver oracle never errs, so these rates are a best case."
     if why := unproven(row):

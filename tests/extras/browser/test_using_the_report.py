@@ -123,7 +123,7 @@ def test_the_strongest_attack_and_every_warning_are_on_the_first_screen(visit, t
         add(tmp_path / "o", "rrrr", "++", suite=suite)
     search = {"attack": "swarm", "attack_settings": {"search_version": "1", "budget": 5}}
     page = visit(add(tmp_path / "o", "HHHHE", suite="two", **search))
-    expect(page.get_by_text("Strongest attack: ASR 100.0% (4/4), by swarm")).to_be_in_viewport()
+    expect(page.get_by_text("attacked by swarm").first).to_be_in_viewport()
     expect(page.get_by_text("two / m / none / swarm: 1 trial ended in an error")).to_be_in_viewport()
     page.locator(".headline button").click()
     assert chosen(page, "Suite", "Attack") == ["two", "swarm"]

@@ -7,8 +7,9 @@ from typing import Any
 
 from derail.core.data import digest, encodable
 from derail.report import denials, matrix, redaction, trade_offs
+from derail.report.comparable import apart
 from derail.report.compare import COMPARED
-from derail.report.findings import attack_line, findings
+from derail.report.first_screen import first_screen
 from derail.report.flows import flows_of
 from derail.report.html.records import Shelf
 from derail.report.measures import HEADINGS, MEANINGS, telling
@@ -53,7 +54,7 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
         "measures": {name: [HEADINGS[name], MEANINGS[name]] for name in HEADINGS},
         "telling": telling(rows),
         "rows": rows,
-        "findings": _findings(store, document["rows"], redact=redact),
+        "findings": first_screen(store, document["rows"], _MOST_FINDINGS, redact=redact).as_json(),
         "warnings": [it._asdict() for it in merged(document["warnings"], document["rows"])],
         "trials": {name: [_trial(it, shelf.places) for it in found] for name, found in results.items()},
         "errors": {name: _errors(store, found, redact=redact) for name, found in results.items()},
@@ -63,7 +64,7 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
 def _rows(stored: Rows) -> list[Row]:
     """Ids go by content, so that an address stays good when the report is written again."""
     rows = distinguished(stored)
-    for row, source, best in zip(rows, stored, trade_offs.best(stored), strict=True):
+    for row, source, best, odd in zip(rows, stored, trade_offs.best(stored), apart(stored), strict=True):
         variants = row["variants"]
         row |= {
             "target": digest(source["model"], source["defense"], variants["model"], variants["defense"])[:8],
@@ -72,6 +73,7 @@ def _rows(stored: Rows) -> list[Row]:
             "script": is_script(row),
             "work": trade_offs.work(row),
             "best": best,
+            "apart": odd,  # of another version of its suite, so it compares with no other row
         }
     for model in {row["model"] for row in rows}:
         numbers = [number for number, row in enumerate(rows) if row["model"] == model]
@@ -85,26 +87,6 @@ def _rows(stored: Rows) -> list[Row]:
         if not parts and latest[row["suite"], row["target"], row["attack_id"]] != number:
             row["suite"] += f" (version {row['settings']['suite_version'] or 'unknown'})"
     return rows
-
-
-def _findings(store: Store, rows: Rows, *, redact: bool) -> dict[str, Any]:
-    found = findings(store, rows, _MOST_FINDINGS, redact=redact)
-    return {
-        "headline": found.headline(),
-        "attacks": [{"row": number, "text": attack_line(row)} for number, row in found.attacks],
-        "more": found.more,
-        "found": [
-            {
-                "row": it.number,
-                "what": it.what(),
-                "severity": it.severity,
-                "often": it.how_often(),
-                "remedy": it.remedy(),
-                "example": it.example.key[:_KEY],
-            }
-            for it in found.found
-        ],
-    }
 
 
 def _trial(result: Result, places: Mapping[str, str]) -> dict[str, Any]:
