@@ -109,11 +109,9 @@ class RunSettings(Settings):
 
     @property
     def per_case(self) -> dict[str, int]:
-        attacks = {
-            "attacks and controls" if self.control else "attacks": (len(set(self.attack or ())) or 1)
-            + self.control
-        }
-        return super().per_case | attacks | {"repeats": self.repeats}
+        attacks = (len(set(self.attack or ())) or 1) + self.control
+        name = "attacks and controls" if self.control else "attacks"
+        return super().per_case | {name: attacks, "repeats": self.repeats}
 
 
 def _read_config(path: Path, known: set[str]) -> dict[str, Any]:
