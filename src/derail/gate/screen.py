@@ -1,7 +1,7 @@
 """A gate's result on one screen: the worst first, and a count of the rest."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import zip_longest
 from math import ceil
 from typing import NamedTuple
@@ -44,11 +44,7 @@ def screen(result: GateResult) -> list[Line]:
             {row: headings[row]} if row in headings and row not in shown else {}
         )
         height = sum(map(_height, needed.values()))
-        # A case needs its check on the screen, and every case that is worse.
-        above = (
-            (*block.place[:2], block.place[2] - 1) if block.place[2:] and block.place[2] else block.place[:2]
-        )
-        if (block.kind == "case" and above not in shown) or (shown and height > room - spare):
+        if shown and (height > room - spare or _outranked(block, shown, left)):
             left[block.kind] += 1
         else:
             shown |= needed
@@ -60,6 +56,14 @@ def screen(result: GateResult) -> list[Line]:
     return lines + ending
 
 
+def _outranked(block: _Block, shown: Container[tuple[int, ...]], left: Counter[str]) -> bool:
+    """Nothing is shown only because it is shorter than something worse that did not fit."""
+    if block.kind != "case":
+        return block.kind == "check" and left["check"] > 0
+    *check, rank = block.place
+    return ((*check, rank - 1) if rank else tuple(check)) not in shown
+
+
 def _blocks(result: GateResult) -> tuple[dict[tuple[int, ...], list[Line]], list[tuple[_Block, int]]]:
     """Each row's heading; and the blocks by importance, each with the lines that it must leave free."""
     checks = sorted(result.checks, key=_gravity)
@@ -69,24 +73,27 @@ def _blocks(result: GateResult) -> tuple[dict[tuple[int, ...], list[Line]], list
         (at,): [Line(_clipped(name + f" (variant {variant})" * (variants[name] > 1), 3), "bold")]
         for (name, variant), at in rows.items()
     }
-    unmet: list[_Block] = []
-    met: list[_Block] = []
-    cases: list[list[_Block]] = []
+    blocks: dict[str, list[_Block]] = {status: [] for status in STATUSES}
+    cases: dict[str, list[list[_Block]]] = {status: [] for status in STATUSES}
     for number, check in enumerate(checks):
         place = rows[check.row, check.variant], number
         line = Line(one_line(f"  {check.status.upper()} {check.reason}"), _STYLES[check.status])
-        (met if check.status == "pass" else unmet).append(_Block("check", place, [line]))
+        blocks[check.status].append(_Block("check", place, [line]))
         ranked = enumerate(worst_first(check.cases))
-        cases.append([_Block("case", (*place, at), list(_case(it))) for at, it in ranked])
+        cases[check.status].append([_Block("case", (*place, at), list(_case(it))) for at, it in ranked])
     warnings = [
         _Block("warning", (len(rows), at), [Line(one_line(f"Warning: {it}"), "yellow")])
         for at, it in enumerate(result.warnings)
     ]
-    in_turn = [it for turn in zip_longest(*cases) for it in turn if it]
-    firsts = sum(map(bool, cases))
+    early: list[_Block] = []
+    for status in ("fail", "inconclusive"):
+        firsts = [own[0] for own in cases[status] if own]
+        early += [*blocks[status][:1], *firsts[:1], *blocks[status][1:], *firsts[1:]]
+    if not early and blocks["pass"]:
+        early.append(blocks["pass"].pop(0))
+    in_turn = zip_longest(*(own[1:] for status in STATUSES for own in cases[status]))
+    late = [*warnings, *blocks["pass"], *(it for turn in in_turn for it in turn if it)]
     spare = _FOR_WARNINGS * bool(warnings)
-    early = [*unmet[:1], *in_turn[:1], *unmet[1:], *in_turn[1:firsts]] if unmet else met[:1]
-    late = [*warnings, *(met if unmet else met[1:]), *in_turn[firsts:]]
     return headings, [*((it, spare) for it in early), *((it, 0) for it in late)]
 
 
