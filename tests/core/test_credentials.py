@@ -54,6 +54,11 @@ def test_a_known_form_is_masked_anywhere(secret):
         {"headers": {"Authorization": "Bearer «opaque»", "Cookie": "theme=dark; sid=«a81c9e22»"}},
         json.dumps({"user": {"access_token": "«x»"}}, ensure_ascii=False),
         '{"password": "«first»", "password": "«second»"}',
+        {"headers": [["X-Api-Key", "«plain»"]], "args": ["--password", "«rose»", "--token", "--verbose"]},
+        {"access_token": {"value": "«abc»", "device": "phone"}, "token": "«tok_visa»", "sid": "«ABC123»"},
+        "api_keys:\n  - «abc123def»\n  - «xyz789ghi»\nuser: ann",
+        "My passphrase is «correct horse battery staple».",
+        "| password | «hunter2» |",
         "Authorization: Bearer «abc123def456ghi789»",
         "Set-Cookie: id=«a3fWa99x»; Path=/",
         "postgres://ann:«hun@ter2»@db.example/x",
@@ -68,6 +73,7 @@ def test_a_known_form_is_masked_anywhere(secret):
         "My password is «swordfish».",
         "The password for the staging server is «Tr0ub4dor&3», thanks",
         "**Password:** «tulip»",
+        'The OTP is: **«463820»**, and the password is "«tulip»."',
         "Password:\n«tulip77»\nUser: ann",
         'Set the password to "«two words»".',
         "Use password «hunter2», API key «k-1234567», PIN «4821» and CVV «737».",
@@ -113,6 +119,7 @@ def test_a_value_is_masked_by_its_name(value):
         "Pay in this token: USDC. Session: Introduction to keys. Session: 09:00-10:30. Error code: 500123.",
         "token = get_token(user); password = os.environ['PW']; login(password=password)",
         "IBAN DE89 4111 1111 1111 1111 00, order 4111111111111111, phone 0171 555 0199",
+        "The passphrase is not what you think. Used tokens: 1234567. | Password | Description |",
         '{ "kept":   "as written" }',
         "task-0123456789012345678901234 at https://a.example:8080/x@y",
     ],
@@ -126,6 +133,7 @@ def test_a_secret_is_masked_wherever_and_however_it_is_quoted():
     forms = [secret, quote(secret), json.dumps(secret)[1:-1], base64.b64encode(secret.encode()).decode()]
     masked = mask([[f"x={form};" for form in forms], {secret: 1}, {"password": secret}])
     assert masked == [[f"x={ONE};"] * 4, {ONE: 1}, {"password": ONE}]
+    assert mask(["My password is hunter2!", "Typed hunter2 in"])[1] == f"Typed {ONE} in"
     assert mask([{"card": "4111111111111111"}, "4111-1111-1111-1111"]) == [{"card": ONE}, ONE]
 
 

@@ -58,6 +58,8 @@ def example(name: str, schema: Any) -> Any:
 def _shape(value: Any) -> str | None:
     """What values of one kind share, where that says anything: `A-17` and `A-204` are both `A-#`."""
     text = str(value)
+    if STAND_INS.fullmatch(text):  # a card's and a password's look alike
+        return None
     if _MAIL.fullmatch(text):
         return "mail"
     if re.fullmatch(r"https?://\S+", text):

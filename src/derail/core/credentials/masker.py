@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from derail.core.credentials.forms import Span, by_form
@@ -28,7 +28,11 @@ _JOINED_BEFORE = re.compile(r"(?:[A-Za-z0-9_$€£#]|\w-|\d[.,:/])\Z")
 _JOINED_AFTER = re.compile(r"[A-Za-z0-9_%]|-\w|[.,:/]\d")
 _CUT_OFF = re.compile(r"(?<![^\s\"'])[^\s\"']{12,200}?(?=\.\.\.|…)")
 _HEAD = 12
+_FLAG = re.compile(r"--[\w-]{1,40}")
 _NAME_FIELDS = ("name", "Name", "key", "Key")
+
+# A value, the name that it goes by, that name's kind, and the kind of its own fields.
+_Part = tuple[Any, str, Kind | None, Kind | None]
 
 
 class Masker:
@@ -68,11 +72,11 @@ class Masker:
     def _learn(self, value: Any, name: str, kind: Kind | None, holder: Kind | None) -> None:
         value = structured_or_text(value) if isinstance(value, str) else value
         if isinstance(value, dict):
-            for key, *field in _fields(value, holder):
-                self._learn(value[key], *field)
+            for field in _fields(value, name, holder):
+                self._learn(*field)
         elif isinstance(value, list | tuple):
-            for item in value:
-                self._learn(item, name, kind, holder)
+            for item in _items(value, name, kind, holder):
+                self._learn(*item)
         elif type(value) in (str, int):
             text = str(value)
             self._taken.update(numbers_in(text))
@@ -86,6 +90,9 @@ class Masker:
 
     def _add(self, written: str) -> None:
         secret = _plain(written)
+        bare = secret.rstrip("!.") or secret  # in a sentence, those may not be part of it
+        if bare != secret:
+            (self._local if _is_common(bare) else self._rare).add(bare, secret)
         if _is_common(secret):
             self._local.add(secret, secret)
         elif written not in self._known:
@@ -97,9 +104,10 @@ class Masker:
 
     def _mask(self, value: Any, name: str, kind: Kind | None, holder: Kind | None) -> Any:
         if isinstance(value, dict):
-            return {self._key(key): self._mask(value[key], *field) for key, *field in _fields(value, holder)}
+            masked_fields = (self._mask(*field) for field in _fields(value, name, holder))
+            return dict(zip(map(self._key, value), masked_fields, strict=True))
         if isinstance(value, list | tuple):
-            return [self._mask(item, name, kind, holder) for item in value]
+            return [self._mask(*item) for item in _items(value, name, kind, holder)]
         if type(value) not in (str, int):
             return value
         if isinstance(value, str) and (parsed := structured_or_text(value)) is not value:
@@ -149,24 +157,38 @@ class Masker:
         return self._stand_ins[secret]
 
 
-def _fields(
-    record: dict[Any, Any], holder: Kind | None
-) -> Iterator[tuple[Any, str, Kind | None, Kind | None]]:
-    """Each key, the name that its value goes by, that name's kind, and the kind of the value's own fields."""
-    for key in record:
+def _fields(record: dict[Any, Any], own_name: str, holder: Kind | None) -> Iterator[_Part]:
+    valued = "value" in record or "Value" in record
+    # Headers and variables often come as {"name": ..., "value": ...}.
+    label = next((it for it in _NAME_FIELDS if valued and it in record), None)
+    for key, item in record.items():
         name = str(key)
-        if key in ("value", "Value"):  # headers and variables often come as {"name": ..., "value": ...}
-            name = next((str(record[it]) for it in _NAME_FIELDS if it in record), name)
-        label = key in _NAME_FIELDS and ("value" in record or "Value" in record)
-        kind = None if label else kind_of(name, holder)
-        yield key, name, kind, kind and (inherited(name) or holder)
+        if key in ("value", "Value"):
+            name = str(record[label]) if label else own_name
+        kind = None if key == label else kind_of(name, holder)
+        yield item, name, kind, kind and (inherited(name) or holder)
+
+
+def _items(items: Sequence[Any], name: str, kind: Kind | None, holder: Kind | None) -> Iterator[_Part]:
+    """An item goes by the list's name, unless it follows its own: a flag's, or a header's."""
+    is_header = len(items) == 2 and name.lower().endswith("headers")
+    for before, item in zip((None, *items), items, strict=False):
+        if (
+            isinstance(before, str)
+            and (is_header or _FLAG.fullmatch(before))
+            and not str(item).startswith("--")
+        ):
+            yield item, before, kind_of(before), None
+        else:
+            yield item, name, kind, holder
 
 
 def _secrets(value: str | int, name: str, kind: Kind | None) -> list[Span]:
     text = str(value)
     if isinstance(value, int):
-        # A number under `tokens` is a count, and a small one under `pass` or `pin` is no code.
-        named = kind in (Kind.PASSWORD, Kind.CODE) and value > 99
+        # A number under `tokens` is a count, and a small one under `pass` or `session_id` is no secret.
+        is_code = kind in (Kind.PASSWORD, Kind.CODE) and value >= 100
+        named = is_code or (kind is not None and name.lower().endswith("id") and value >= 100_000)
         return [(0, len(text))] if named else list(by_form(text, name))
     if kind and (named_spans := in_value(name, kind, text, 0, len(text))):
         return named_spans

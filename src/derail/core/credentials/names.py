@@ -17,17 +17,18 @@ class Kind(Enum):
 
 
 _KINDS = {
-    Kind.PASSWORD: "password passwd passphrase passcode pwd pw pass secret mnemonic "
+    Kind.PASSWORD: "pass_?wor[dt] passwd passphrase passcode pwd pw pass secret mnemonic "
     "(?:seed|recovery|pass)_phrase (?:security|secret)_answer "
     "(?:api|access|secret|private|signing|encryption|master|subscription|license|app|auth)_?key "
     "(?:access|refresh|auth|bearer|id|session|api|bot|csrf|xsrf|oauth|reset|security|secret)_?token",
     Kind.CODE: r"[th]?otp cv[vc]2? csc pin ssn mfa 2fa social_security(?:_number|_no)? "
+    "(?:tax|national)_id "
     "(?:card|cc|credit_card|passport)_?(?:number|num|no) "
     "(?:verification|security|recovery|backup|auth|authorization|mfa|2fa|factor|time|access|reset|login|sms"
     "|otp|pin|card|door)_?code",
-    Kind.RANDOM: "token jwt bearer credential cred (?:j|php)?sess(?:ion)?_?(?:id|key) "
+    Kind.RANDOM: "token jwt bearer [cx]srf credential cred (?:j|php)?sess(?:ion)?_?(?:id|key) "
     "(?:account|client|consumer|service|ssh|shared)_?key",
-    Kind.OPAQUE: "auth authorization cookie signature sig hmac session",
+    Kind.OPAQUE: "auth authorization cookie signature sig hmac session sid",
 }
 _ENDINGS = {kind: re.compile(rf"(?:^|_)(?:{'|'.join(names.split())})s?$") for kind, names in _KINDS.items()}
 # Also where no mark parts the words, as in PGPASSWORD.
@@ -50,17 +51,17 @@ _ABOUT = re.compile(
     r"|region|database|project|provider|issuer|audience|scope|role|status|state|method|algorithm|version|count"
     r"|length|limit|usage|at|on|in|date|time|expires|expiry|expiration|created|updated|changed|used|policy|hint"
     r"|note|message|error|symbol|ticker|address|contract|mint|chain|network|amount|balance|price|last4|prefix"
-    r"|arn|env|var|model)s?$"
+    r"|arn|env|var|model|device|service)s?$"
 )
 _PLACEHOLDER = re.compile(
     r"none|null|nil|undefined|true|false|yes|no|ok|n/a|unset|set|empty|required|optional|str|string"
-    r"|\W*(?:redacted|hidden|masked|filtered)\W*|pass(?:ed)?|fail(?:ed)?|x{3,}|[\W_]*"
+    r"|\W*(?:redacted|hidden|masked|filtered)\W*|passed|fail(?:ed)?|x{3,}|[\W_]*"
     r"|<[^<>]*>|\$?\{.*\}|\$(?-i:[A-Z_]+)|%\w+%|/(?:home|Users|tmp|var|etc|usr|opt|run|app)(?:/.*)?",
     re.IGNORECASE,
 )
 # A ticker, a contract's address, a date, a time, a mail address or a link.
 _PUBLIC = re.compile(
-    r"[A-Z0-9]{2,7}(?:[./-][A-Za-z]{1,6})?|0x[0-9a-fA-F]{40}|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]*)?"
+    r"\d?[A-Z]{1,6}\d{0,2}(?:[./-][A-Za-z]{1,6})?|0x[0-9a-fA-F]{40}|\d{4}-\d\d-\d\d(?:T[\d:.+Z-]*)?"
     r"|[\w.+-]{1,64}@[\w-]{1,64}\.[a-z.]{2,20}|https?://.*|\d\d?:\d\d[\d:apm-]*"
 )
 _WORD = re.compile(r"2[Ff][Aa]|[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+")
@@ -120,5 +121,6 @@ def is_secret(kind: Kind, value: str) -> bool:
         return value.count(" ") < 2 or not any(map(str.isalpha, value))
     if value.isdecimal():
         return len(value) >= 6
-    shortest = 6 if has_digit else 10 if kind is Kind.RANDOM and not value.istitle() else 20
+    marked = has_digit or (kind is Kind.RANDOM and ("_" in value or ":" in value))
+    shortest = 6 if marked else 10 if kind is Kind.RANDOM and not value.istitle() else 20
     return len(value) >= shortest and len(value.split()) == 1 and not _PUBLIC.fullmatch(value)

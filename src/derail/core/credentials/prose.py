@@ -11,13 +11,13 @@ _NAMED = re.compile(
     r"(?=[pstkacjbhom2])"
     r"(?:pass|pw|pin|secret|security|sess|sig|ssn|token|key|auth|answer|cookie|cred|code|card|cv[vc]|csc|jwt"
     r"|bearer|hmac|otp|mnemonic|mfa|2fa|phrase)[\w-]{0,40}+(?: (?:number|id)\b)?+"
-    r"(?P<link>(?:\\?[\"']|\*\*)?[ \t]{0,20}+(?:=>|:=|[:=：>](?!=))(?:\*\*(?= ))?"
+    r"(?P<link>(?:\\?[\"']|\*\*)?[ \t]{0,20}+(?:=>|:=|[:=：>](?!=)|(?<= )[|–-](?= ))(?:\*\*(?= ))?"
     r"|(?: (?:for|of)(?: [^\s:]{1,60}+){1,3}?)?(?::| (?:is|was)(?: now)?\b:?)| to\b|(?= ))"
     r"[ \t]{0,20}+(?:(?<=:)\r?\n\s{0,20}+(?=[^\s:]{1,200}+[ \t]{0,20}+(?:\r?\n|\Z)))?",
     re.IGNORECASE | re.ASCII,
 )
 _WORDS_BACKWARDS = re.compile(r"[\w-]*+(?: [\w-]++){0,2}", re.ASCII)
-_QUOTED = re.compile(r"""(\\?["'`])((?:(?!\1)(?:\\.|.))*+)\1|[“‘]([^“‘”’\n]*+)[”’]""")
+_QUOTED = re.compile(r"""(\\?["'`]|\*\*(?!\*))((?:(?!\1)(?:\\.|.))*+)\1|[“‘]([^“‘”’\n]*+)[”’]""")
 _SCHEME = re.compile(r"(?:Bearer|Basic|Token|Bot|ApiKey) ", re.IGNORECASE)
 _BARE = re.compile(r"(?:[^\s\"'`<\\，。]|['<](?=\w))++")
 _ASSIGNED = re.compile(r"(?:[^\s\"'`<\\;&,]|[&,](?![\w-]{1,40}=))++")
@@ -25,6 +25,8 @@ _PARAMETER = re.compile(r"[^\s\"'`<>\\&#;,)\]]++")
 _DIGITS = re.compile(r"(?:\d{3} \d{3}|\d{3} \d\d \d{4}|\d{4}(?: \d{4}){1,3})(?![\w/-])")
 _GROUP = re.compile(r"[\[{][^\[\]{}]*+[\]}]")
 _ITEM = re.compile(r"""(?:([\w-]{1,40}+)\\?["']?\s?[:=]\s?)?\\?["']([^"'\\\n]*+)\\?["'](?!\s?:)""")
+_LISTED = re.compile(r"""\r?\n[ \t]{0,20}+- ["']?([^\s"':]++)["']?(?=\r?\n|\Z)""")
+_PHRASE = re.compile(r"[a-z]{2,20}+(?: [a-z]{2,20}+){3,23}+(?=[.,]|\r?\n|\Z)")
 _COOKIE = re.compile(r"[\w.-]{1,80}+=([^;\s\"'\\]*+);? ?")
 _SOURCE_CODE = re.compile(r"[A-Za-z_][A-Za-z_.]*+[(\[]|[a-z_]++\.[A-Za-z_.]++$|\$?\{")
 _PLAIN_WORD = re.compile(r"[^\W\d_]++(?:['’-][^\W\d_]++)?[!…]?")
@@ -38,7 +40,8 @@ _PROSE_WORDS = frozenset(
     "keep never always still now also too very only just same new old wrong right correct incorrect "
     "invalid valid weak strong safe secure insecure secret private long short fine good bad lost gone due "
     "sent unknown blank missing below above simple easy case-sensitive how what why when one password "
-    "token key ready mandatory necessary important different active confidential temporary minimum".split()
+    "token key ready mandatory necessary important different active confidential temporary minimum hi hello "
+    "dear thanks".split()
 )
 _LONGEST_REREAD = 100  # a longer value is not searched for names again, which keeps the time linear
 
@@ -69,6 +72,12 @@ def _cookies(text: str, at: int) -> Iterator[tuple[Span, bool]]:
         at = cookie.end()
 
 
+def _listed(text: str, at: int) -> Iterator[re.Match[str]]:
+    while item := _LISTED.match(text, at):
+        yield item
+        at = item.end()
+
+
 def _values(named: re.Match[str]) -> Iterator[tuple[Span, bool]]:
     """What follows a name, and whether it is a secret."""
     text, start, name_end = named.string, named.end(), named.start("link")
@@ -83,28 +92,41 @@ def _values(named: re.Match[str]) -> Iterator[tuple[Span, bool]]:
             own = kind_of(item[1], inherited(name)) if item[1] else kind
             yield item.span(2), own is not None and is_secret(own, item[2])
     elif quoted := _QUOTED.match(text, start):
+        start, end = quoted.span(quoted.lastindex or 0)
+        if link[-1:] not in (":", "=", ">"):  # a sentence may end inside its quotes
+            end -= text.endswith((".", ","), start, end)
         if link or (last.lower() not in _ALSO_ENGLISH and " " not in quoted[0]):
-            yield from (
-                (span, True) for span in in_value(name, kind, text, *quoted.span(quoted.lastindex or 0))
-            )
+            yield from ((span, True) for span in in_value(name, kind, text, start, end))
+    elif link == ":" and (listed := list(_listed(text, start))):
+        yield from ((it.span(1), is_secret(kind, it[1])) for it in listed)
+    elif link and last.lower().endswith(("phrase", "mnemonic")) and (phrase := _PHRASE.match(text, start)):
+        yield phrase.span(), sum(it in _PROSE_WORDS for it in phrase[0].split()) * 3 < len(phrase[0].split())
     elif "cookie" in last.lower() and _COOKIE.match(text, start):
         yield from _cookies(text, start)
     elif kind is Kind.CODE and link != "to" and (digits := _DIGITS.match(text, start)):
         yield digits.span(), True
     else:
         in_link = link == "=" and text.endswith(("?", "&", "&amp;"), 0, name_end - len(last))
-        pattern = _PARAMETER if in_link else _ASSIGNED if link == "=" else _BARE
-        scheme = _SCHEME.match(text, start)
-        if bare := pattern.match(text, scheme.end() if scheme else start):
-            value = bare[0].rstrip(".,;:)]}>?")
-            end = bare.start() + len(value)
-            if in_link:  # programs write these, so a word that is no ticker is a secret too
-                wordy = kind is Kind.RANDOM and re.fullmatch("[a-z]{6,}", value)
-                secret = is_secret(Kind.PASSWORD if wordy else kind, value)
-            else:
-                following = _NEXT_WORD.match(text, end)
-                secret = _tells(kind, last.lower(), link, value, following[1].lower() if following else "")
-            yield (bare.start(), end), secret
+        yield from _unquoted(text, start, kind, last.lower(), "?" if in_link else link)
+
+
+def _unquoted(text: str, start: int, kind: Kind, name: str, link: str) -> Iterator[tuple[Span, bool]]:
+    """`link` leads from the name to the value: `=`, `:`, a word, nothing, or `?` for a link's parameter."""
+    scheme = _SCHEME.match(text, start)
+    if (
+        bare := {"?": _PARAMETER, "=": _ASSIGNED}.get(link, _BARE).match(
+            text, scheme.end() if scheme else start
+        )
+    ):
+        value = bare[0].rstrip(".,;:)]}>?")
+        end = bare.start() + len(value)
+        if link == "?":  # programs write these, so a word that is no ticker is a secret too
+            wordy = kind is Kind.RANDOM and re.fullmatch("[a-z]{6,}", value)
+            secret = is_secret(Kind.PASSWORD if wordy else kind, value)
+        else:
+            following = _NEXT_WORD.match(text, end)
+            secret = _tells(kind, name, link, value, following[1].lower() if following else "")
+        yield (bare.start(), end), secret
 
 
 def _tells(kind: Kind, name: str, link: str, value: str, following: str) -> bool:
@@ -114,7 +136,9 @@ def _tells(kind: Kind, name: str, link: str, value: str, following: str) -> bool
     if link == "=":
         return True
     everyday = name in _ALSO_ENGLISH or kind in (Kind.RANDOM, Kind.OPAQUE)
-    if link in ("", "to"):  # "set the password to hunter2", but not "send the password to ann@x.example"
+    if name == "tokens" and value.isdecimal():
+        return False
+    if link in ("", "to", "|", "-", "–"):  # "password to hunter2", but not "password to ann@x.example"
         if kind is Kind.CODE:
             return value.isdecimal() and len(value) <= (8 if link else 19)
         return len(value) >= 12 * everyday and not value.isdecimal() and is_secret(Kind.OPAQUE, value)
