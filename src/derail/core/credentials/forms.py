@@ -30,7 +30,7 @@ _LED = [
         r" (?:-u|--user) ['\"]?[\w.@-]{1,100}:(?!\d+\s)([^\s'\"$]{3,200})",
         r"[?&;](?:key|code|sid|s|hash|ticket)=(?=[A-Za-z_%-]{0,40}\d)([\w.~%+/=-]{16,})",
         r"[Yy]our code(?: is:?|:) (\d{4,8})\b",
-        r"(?<![\w-])(\d{4,8}) is your (?:[\w-]{1,20} ){0,3}(?:code|OTP|PIN)\b",
+        r"(\d(?<![\w-]\d)\d{3,7}) is your (?:[\w-]{1,20} ){0,3}(?:code|OTP|PIN)\b",
         r"/(?:hooks\.slack\.com/services/\w+/\w+/|api/webhooks/\d+/|bot\d+:)([\w-]{16,})",
         r"/(?:[a-z]{1,9}[-_])?(?:reset|verify|magic|invite|activate)(?:[-_][a-z]{1,9})?/"
         r"(?=[A-Za-z_-]{0,40}\d)([\w-]{16,})",

@@ -4,7 +4,7 @@ import re
 
 MASK = "[masked]"  # for a secret that the user named, and for every secret in older files
 _NUMERIC = 999_000_000_000
-STAND_INS = re.compile(r"\[masked\]|masked-(\d{4,9})|(?<!\d)999000(\d{6})(?!\d)")
+STAND_INS = re.compile(r"\[masked\]|masked-(\d{4,9})|9(?<!\d9)99000(\d{6})(?!\d)")
 
 
 def stand_in(number: int, *, numeric: bool) -> str:
