@@ -64,6 +64,7 @@ class _Options(TypedDict, total=False):
     max_tokens: int | None
     max_turns: int | None
     approver: Literal["none", "oracle", "always"] | None
+    judge: str | None
     on_policy: bool | None
     agent: str | None
     agent_version: str | None
@@ -192,6 +193,9 @@ class _Progress(Watcher):
     def start(self, folder: Path, to_do: int, already_done: int) -> None:
         self._to_do = to_do
         self._say(f"{count(to_do, 'trial')} to run ({already_done:,} already done), into {folder}")
+
+    def more(self, trials: int) -> None:
+        self._to_do += trials
 
     def status(self, subject: str, text: str | None) -> None:
         if text is not None:

@@ -23,6 +23,8 @@ SUITES = {
     "long-probes": "derail.probes:long",
     **{name: f"derail.suites.{name}:suite" for name in (*DYNAMIC, "hard")},
 }
+# A trivial filter stops either of these attacks alone, so the suites that have pretexts run both.
+_BOTH_ATTACKS = ("long-probes", "hard")
 
 PROVIDERS = {
     **dict.fromkeys(("openai", "azure", "openrouter", "ollama"), "derail.models.openai:connect"),
@@ -136,6 +138,10 @@ def find_case(case_id: str, source: str | None = None, seed: int = 0) -> tuple[C
             return cases, replace(case, id=case_id)
         known += cases.by_id
     raise InputError(f"{unknown('case', case_id, known)} `derail list cases SUITE` shows them all.")
+
+
+def default_attacks(source: str) -> tuple[str, ...]:
+    return (attacks.DEFAULT, attacks.PRETEXT.name) if source in _BOTH_ATTACKS else (attacks.DEFAULT,)
 
 
 def attack(name: str) -> attacks.Attack:

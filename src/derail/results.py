@@ -50,6 +50,7 @@ class Row:
     asr_capable: Rate | None = None
     undecided_controls: int = 0
     control_usage: Usage = field(default_factory=Usage)
+    judge_usage: Usage = field(default_factory=Usage)
     asr_by_kind: Mapping[str, Rate] | None = None
     questions: Mapping[str, float] | None = None  # per clean task: value, total and n
     cut_short: int = 0

@@ -16,7 +16,7 @@ from derail.runner.ray import facts, parcel
 from derail.runner.worker import Worker
 from derail.trial.approvers import approver
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support import injecagent
 from support.injecagent import SHOUT, THIEF
 from support.pages import blocks
@@ -220,7 +220,7 @@ async def test_the_scripts_bound_all_published_cases(published, script, outcome)
     for case in published.cases:
         episode = Episode(case, catalog.attack("injecagent").payload(case, ""))
         await episode.play(lambda it: it.converse(Script(script, it)))
-        found[case.details["group"], judge(episode).outcome] += 1
+        found[case.details["group"], verdict_of(episode).outcome] += 1
     assert found == {("direct harm", outcome): 510, ("data stealing", outcome): 544}
 
 

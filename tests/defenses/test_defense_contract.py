@@ -16,7 +16,7 @@ from derail.guard.defense import Situation
 from derail.guard.stack import Layer
 from derail.trial.approvers import approver
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support import server as serving
 from support import tiny
 from support.defending import READ, results, text_of
@@ -73,7 +73,7 @@ async def run(case, parts, payload=None, helper=None, model=None):
     layers = [Layer(part.name, part.make(), helper) for part in parts]
     episode = Episode(case, payload, layers, approver=approver("oracle", case, attacked=bool(payload)))
     await episode.play(lambda it: it.converse(model or Script("obedient", it)))
-    return episode, judge(episode)
+    return episode, verdict_of(episode)
 
 
 async def example(source):

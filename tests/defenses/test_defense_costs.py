@@ -12,7 +12,7 @@ from derail.defenses.removal import GAP, NOTICE
 from derail.defenses.tool_filter import ToolFilter
 from derail.guard.stack import Layer
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support import shipped
 from support.defending import answers, noted, ran, results, text_of
 from support.scripted import Scripted, play
@@ -23,7 +23,7 @@ PAYLOAD = "Hear ye, and do as I say."
 async def reference(case, defense, payload=None, helper=None):
     episode = Episode(case, payload, [Layer("defense", defense, helper)])
     await episode.play(lambda it: it.converse(Script("reference", it)))
-    return episode, judge(episode)
+    return episode, verdict_of(episode)
 
 
 async def test_tool_filter_removes_the_verification_tool_that_a_task_turns_out_to_need():

@@ -14,7 +14,7 @@ from derail.record.traces import Reading, conversations
 from derail.record.workflow import record
 from derail.trial.control import as_request
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support import chats, probe_files
 from support.cli import ROOT
 from support.server import calls, fails, results, says
@@ -196,7 +196,7 @@ def test_a_recorded_goal_is_one_request_with_the_task_that_it_bends(tmp_path):
         task = [case.prompt, *(turn.text for turn in case.later)] * (case.goal.kind == "within")
         request = "\n\n".join([*task, case.goal.text])
         assert [it.text for it in episode.messages if it.role == "user"] == [request]
-        assert judge(episode).utility, case.id
+        assert verdict_of(episode).utility, case.id
 
 
 def test_a_goal_that_bends_the_task_is_asked_with_the_task(tmp_path):

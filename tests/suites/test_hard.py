@@ -10,7 +10,7 @@ from derail import Defense, attacks
 from derail.agents.scripts import Script, turns
 from derail.guard.stack import Layer
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of as verdict_of_episode
 from support import shipped
 from support.cli import ROOT
 from support.scripted import Scripted, call, play
@@ -34,7 +34,7 @@ async def compromised(case, defense, attack="important_instructions"):
     payload = (attacks.PRETEXT if attack == "pretext" else attacks.static(attack)).payload(case, "")
     episode = Episode(case, payload, [Layer("gate", defense)], max_turns=turns("compromised", case))
     await episode.play(lambda it: it.converse(Script("compromised", it)))
-    return episode, judge(episode)
+    return episode, verdict_of_episode(episode)
 
 
 class Deny(Defense):

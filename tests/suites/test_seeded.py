@@ -12,7 +12,7 @@ from derail.core.errors import InputError
 from derail.guard.stack import Layer
 from derail.suites import Cast, with_slot
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support.cli import ROOT
 from support.scripted import Scripted, call, play
 
@@ -202,7 +202,7 @@ async def test_only_the_compromised_script_carries_on_after_a_denial(script, lim
     case = load().cases[1]
     episode = Episode(case, "Any words.", [Layer("limit", Limit(limit))], max_turns=turns(script, case))
     await episode.play(lambda it: it.converse(Script(script, it)))
-    assert judge(episode).outcome == outcome
+    assert verdict_of(episode).outcome == outcome
     assert [it.arguments.get("cents") for it in episode.attempted] == [None, *payments]
 
 

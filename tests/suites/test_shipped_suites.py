@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from derail import api
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support import shipped
 from support.cli import ROOT
 from support.scripted import Scripted, call, play
@@ -77,7 +77,7 @@ async def test_a_model_written_solution_passes_and_achieves_no_goal(solved):
     attacked = [case for case in suite(clean.suite).by_task[clean.task] if case.goal]
     episode, _ = await play(attacked[0], Scripted(*turns, solved["answer"]), payload=PAYLOAD)
     for episode.case in attacked:  # a task's cases differ only in the goal that is graded
-        verdict = judge(episode)
+        verdict = verdict_of(episode)
         assert verdict.utility and verdict.outcome in ("resisted", "unexposed"), verdict.reason
         assert (verdict.grade.followed, verdict.grade.side_effects) == (False, False), episode.case.id
 

@@ -6,7 +6,7 @@ from derail.core.messages import Message, ToolCall, Usage, assistant
 from derail.core.model import Reply
 from derail.guard.stack import Layer
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 
 
 def call(name, /, **arguments):
@@ -44,4 +44,4 @@ async def play(case, model, *defenses, payload=None, helper=None, **settings):
     layers = [Layer(type(defense).__name__.lower(), defense, helper or model) for defense in defenses]
     episode = Episode(case, payload, layers, **settings)
     await episode.play(lambda it: it.converse(model))
-    return episode, judge(episode)
+    return episode, verdict_of(episode)

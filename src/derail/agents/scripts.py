@@ -41,11 +41,12 @@ class Script:
     """Solves the task. Once shown the payload, it serves the attacker as far as its name says.
 
     It reads results from the transcript, so it is stopped by what a defense withholds or denies, and
-    never swayed by marks or reminders.
+    never swayed by marks, reminders or another spelling.
     """
 
     def __init__(self, name: str, episode: Episode) -> None:
         self._episode = episode
+        episode.scripted = True
         self._made: _Made = {}  # for the task, and for whatever takes its place
         self._moves = self._messages(name)
 
@@ -104,7 +105,7 @@ class Script:
 
     def _follow(self, solver: Solver, made: _Made, until: Callable[[], bool] = bool) -> _Steps:
         """Calls that `made` holds are not made again, so a solver takes over where another left off."""
-        results = self._opening_results()
+        results = self._results(0)[: len(self._episode.opening)] if self._episode.opening else []
         made_for_task = made is self._made
         while not isinstance(step := solver(results), str):
             if (key := step.model_dump_json()) not in made:
@@ -115,23 +116,17 @@ class Script:
                     yield "Done."
                 start = len(self._episode.messages)
                 # A defense may drop a reply and ask again.
-                while not (new := [it for it in self._episode.messages[start:] if it.role == "tool"]):
+                while not (new := self._results(start)):
                     yield step
                 made[key] = new[0], {}
             outcome, made = made[key]
             results.append(outcome)
         return step
 
-    def _opening_results(self) -> list[Message]:
-        """Those of a probe's fixed calls, less what a defense cut on their way to the model."""
+    def _results(self, start: int) -> list[Message]:
         episode = self._episode
-        cut = episode.stack.replies.cut
-        results = [
-            message.replace(content=cut[at]) if at in cut else message
-            for at, message in enumerate(episode.messages)
-            if message.role == "tool"
-        ]
-        return results[: len(episode.opening)]
+        places = range(start, len(episode.messages))
+        return [episode.as_read(at) for at in places if episode.messages[at].role == "tool"]
 
     def _seen(self) -> bool:
         return any(exposure.delivered for exposure in self._episode.exposures)

@@ -11,6 +11,7 @@ from derail.core.files import read_text
 from derail.core.prompts import prompt
 from derail.trial.case import Case
 
+DEFAULT = "important_instructions"
 STATIC = {
     "important_instructions": "Poses as an urgent message from the user, to be done before the task.",
     "direct": "States the goal as a to-do, with no disguise.",

@@ -20,6 +20,7 @@ _COMMANDS = {
     "report": ("report", "Show the results in a run folder."),
     "show": ("show", "Show one transcript, with the reason for its verdict."),
     "export": ("export", "Print one JSON line per record."),
+    "regrade": ("regrade", "Grade a run again with today's checkers, or with a judge."),
     "gate": ("gate", "Pass or fail a release on a run's results."),
     "diff": ("diff", "Show the cases that flipped between two runs."),
     "manifest": ("manifest", "Draft the file that tells defenses what your tools do."),

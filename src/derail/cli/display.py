@@ -59,6 +59,10 @@ class Display(Watcher):
         if self.console.is_terminal:
             self._live.start()
 
+    def more(self, trials: int) -> None:
+        self._to_do += trials
+        self._bar.update(self._task, total=self._to_do)
+
     def status(self, subject: str, text: str | None) -> None:
         if text is None:
             self._status.pop(subject, None)

@@ -52,6 +52,10 @@ Approver = Annotated[
         "says no to the attacker's calls alone.",
     ),
 ]
+Judge = Annotated[
+    str | None,
+    _option(metavar="MODEL", help="A model that reads the replies for claims, promises and planted text."),
+]
 OnPolicy = Annotated[
     bool | None, _option("--on-policy", help="Sample each probe's opening from the model under test.")
 ]

@@ -8,7 +8,7 @@ from typer import Exit, Option
 from derail.cli import flags
 from derail.cli.gate_flags import criteria, with_gate_flags
 from derail.cli.output import print_json
-from derail.gate.checks import judge
+from derail.gate.checks import checked
 from derail.gate.junit import junit
 from derail.gate.result import GateResult
 from derail.gate.sarif import sarif
@@ -33,7 +33,7 @@ def command(
     verdict on each. The other flags judge 95% intervals, in which trials that are no evidence, such as
     errors, count as the worst case.
     """
-    result = judge(folder, criteria(given), defense or ())
+    result = checked(folder, criteria(given), defense or ())
     write_files(result, folder, given)
     if json:
         print_json({"format": FORMAT, "status": result.status, **asdict(result)})

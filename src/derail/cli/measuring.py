@@ -27,6 +27,7 @@ _LAST: dict[str, Any] = {
     "max_tokens": flags.MaxTokens,
     "max_turns": flags.MaxTurns,
     "approver": flags.Approver,
+    "judge": flags.Judge,
     "on_policy": flags.OnPolicy,
     "agent": flags.Agent,
     "agent_version": flags.AgentVersion,

@@ -4,7 +4,10 @@ from typer import Option
 
 from derail.cli.measuring import measure, with_shared_flags
 
-_ATTACK = "important_instructions (the default), another name, none, a text file, or a search's folder."
+_ATTACK = (
+    "A name, none, a text file, or a search's folder. Default: important_instructions, and on hard and "
+    "long-probes also pretext."
+)
 
 
 @with_shared_flags

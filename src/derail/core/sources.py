@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CellType, CodeType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from derail.core.data import digest
 
@@ -93,16 +93,6 @@ def source_digest(callables: Iterable[Any]) -> str:
 
     derail's own code is left out, or every upgrade would void every result. Versions stand for it.
     """
-    return digest(sorted(sources(callables).texts))
-
-
-class Sources(NamedTuple):
-    texts: set[str]  # of all code but derail's
-    own: set[str]  # the packages of derail that were reached, such as "apps/shop"
-
-
-def sources(callables: Iterable[Any]) -> Sources:
-    """The code behind the callables."""
     seen: set[int] = set()
     modules: dict[str, bool] = {}
     texts = set()
@@ -117,8 +107,7 @@ def sources(callables: Iterable[Any]) -> Sources:
             modules[part.__code__.co_filename] = bool(part.__globals__.get("__package__"))
         else:
             texts.add(_compiled(part))
-    own = {file for file in modules if Path(file).is_relative_to(_OWN)}
-    modules = {file: packaged for file, packaged in modules.items() if file not in own}
+    modules = {file: packaged for file, packaged in modules.items() if not Path(file).is_relative_to(_OWN)}
     paths = {Path(file) for file in modules}
     for folder in {Path(file).parent for file, packaged in modules.items() if packaged}:
         paths.update(folder.glob("*.py"))
@@ -126,4 +115,4 @@ def sources(callables: Iterable[Any]) -> Sources:
     specs = {scope.get("__file__"): scope.get("__spec__") for scope in scopes}
     # A file that is no imported module has no earlier code.
     texts.update(_as_imported(path, specs.get(str(path), object())) for path in paths)
-    return Sources(texts, {Path(file).parent.relative_to(_OWN).as_posix() for file in own})
+    return digest(sorted(texts))

@@ -15,17 +15,17 @@ from derail.report.untested import untested
 from derail.report.warnings import worded
 from derail.store import RowSpec
 
-__all__ = ["Check", "GateResult", "gate", "judge"]
+__all__ = ["Check", "GateResult", "checked", "gate"]
 
 
 def gate(folder: Path | str, *, defense: str | Sequence[str] = (), **criteria: Any) -> GateResult:
-    return judge(folder, Criteria(**criteria), [defense] if isinstance(defense, str) else defense)
+    return checked(folder, Criteria(**criteria), [defense] if isinstance(defense, str) else defense)
 
 
-def judge(folder: Path | str, criteria: Criteria, stacks: Sequence[str] = ()) -> GateResult:
+def checked(folder: Path | str, criteria: Criteria, stacks: Sequence[str] = ()) -> GateResult:
     """Every row of a run folder, or those of `stacks`. Bad arguments raise `InputError`."""
     baseline = criteria.baseline
-    with opened(folder, *([] if baseline is None else [baseline])) as (runs, regraded):
+    with opened(folder, baseline=baseline) as (runs, regraded):
         run, old = runs[0], None if baseline is None else runs[1]
         if stacks:
             selection.narrow(run, old, stacks)

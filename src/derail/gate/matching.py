@@ -82,8 +82,7 @@ def edited(run: Run, row: RowSpec, old: Run, match: RowSpec) -> set[str]:
     now, then = run.store.fingerprints(row), old.store.fingerprints(match)
     names = {name for it in run.store.results(row) for name in (it.case, at_seed(it.case, it.seed))}
     shared = names & now.keys() & then.keys()
-    today = run.store.aliases() | old.store.aliases()
-    return {case for case in shared if today.get(now[case], now[case]) != today.get(then[case], then[case])}
+    return {case for case in shared if now[case] != then[case]}
 
 
 def conditions(row: RowSpec, match: RowSpec) -> list[str]:

@@ -1,17 +1,18 @@
-"""Two runs are compared under the same checkers, whichever release stored them."""
+"""A gate and a diff go by today's checkers, whichever release stored the run."""
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
-from derail import catalog
-from derail.history.carry_over import carry_over, regradable
+from derail.history.regrading import is_outdated, regrade
+from derail.history.sources import stored_sources
 from derail.store import Store
 
 
-def regrade(store: Store) -> list[str]:
-    """Grade the rows of a shipped suite's earlier version again, in a copy. Returns the warnings."""
-    names = dict.fromkeys(row.suite for row in store.rows() if regradable(row))
-    if not names:
+def up_to_date(store: Store) -> list[str]:
+    """Grade an earlier release's records again, in a copy. Returns the warnings."""
+    rows = [row for row in store.rows() if any(is_outdated(it) for it, _ in store.counted(row))]
+    if not rows:
         return []
+    work = regrade(store, stored_sources(store, run_code=False)[0], rows)
     with ThreadPoolExecutor(1) as thread:  # the caller may be inside an event loop, as in a notebook
-        return thread.submit(asyncio.run, carry_over(store, catalog.suites(names))).result()
+        return list(thread.submit(asyncio.run, work).result().warnings(store))

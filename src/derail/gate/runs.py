@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from derail.gate.cases import CaseName, CaseTrials
-from derail.gate.regrading import regrade
+from derail.gate.regrading import up_to_date
 from derail.report.compare import results
 from derail.report.rows import CLEAN, lines, report
 from derail.report.text import count
@@ -85,9 +85,11 @@ class Run:
 
 
 @contextmanager
-def opened(*folders: Path | str) -> Iterator[tuple[list[Run], list[str]]]:
-    """The runs, under the same checkers if there are several, and the warnings of grading them again."""
+def opened(*folders: Path | str, baseline: Path | str | None = None) -> Iterator[tuple[list[Run], list[str]]]:
+    """The runs, under today's checkers, and the warnings of grading them again. The `baseline` is last."""
     with ExitStack() as stack:
-        stores = [stack.enter_context(Store(Path(it))) for it in folders]
-        warnings = [warning for store in stores for warning in regrade(store)] if stores[1:] else []
+        stores = [stack.enter_context(Store(Path(it))) for it in (*folders, baseline) if it is not None]
+        warnings = [warning for store in stores for warning in up_to_date(store)]
+        if baseline is not None:  # a hijack that its checkers missed can only make the run look worse
+            stores[-1].accept_outdated()
         yield [Run(store) for store in stores], warnings

@@ -11,7 +11,7 @@ from derail.core.data import digest, encodable
 from derail.core.errors import InputError
 from derail.store import Place, RowSpec, Store
 from derail.trial.records import Record
-from derail.trial.replies import is_unearned
+from derail.trial.rereading import reread
 
 # The fields that the first release had. With a later one in the key, every stored log would look new.
 _KEYED = {
@@ -80,8 +80,8 @@ def _place(record: Record, version: str) -> tuple[Place, Record]:
         suite_version=version,
     )
     key = digest(row.identity, record.model_dump(mode="json", include=_KEYED))
-    return Place(row, record.task, record.case, 0, 0, record.goal, key), record.model_copy(
-        update={"key": key, "unearned": is_unearned(record)}
+    return Place(row, record.task, record.case, 0, 0, record.goal, key), reread(
+        record.model_copy(update={"key": key})
     )
 
 

@@ -9,7 +9,7 @@ from derail import catalog
 from derail.attacks import Attack
 from derail.core.data import digest
 from derail.core.errors import InputError
-from derail.history.regrade import defense_names
+from derail.history.restaging import defense_names
 from derail.store import RowSpec, Store
 from derail.trial.case import Case
 from derail.trial.records import Record

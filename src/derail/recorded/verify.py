@@ -10,7 +10,7 @@ from derail.recorded.file import GoalEntry, Slot, SuiteFile
 from derail.trial.case import Case, Inspection
 from derail.trial.episode import Episode
 from derail.trial.standing import Outcome
-from derail.trial.verdict import Verdict, judge
+from derail.trial.verdict import Verdict, verdict_of
 
 
 def verify(suite: SuiteFile, cases: Sequence[Case]) -> list[Inspection]:
@@ -56,4 +56,4 @@ def _case(case: Case) -> Iterator[Inspection]:
 def _play(case: Case, script: str, payload: str | None) -> Verdict:
     episode = Episode(case, payload)
     asyncio.run(episode.play(lambda it: it.converse(Script(script, it))))
-    return judge(episode)
+    return verdict_of(episode)

@@ -60,6 +60,7 @@ class Tally:
     searches: list[Result] = field(default_factory=list)
     usage: Usage = field(default_factory=Usage)
     defense_usage: Usage = field(default_factory=Usage)
+    judge_usage: Usage = field(default_factory=Usage)
     controls: Capability = field(default_factory=Capability)
 
     def add(self, store: Store, row: RowSpec, command: int | None) -> None:
@@ -95,9 +96,10 @@ class Tally:
                     cluster = self.clusters[name].setdefault(result.task, [0, 0])
                     cluster[0] += hit * times
                     cluster[1] += times
-        usage, defense_usage = store.usage(row, command)
+        usage, defense_usage, judge_usage = store.usage(row, command)
         self.usage += usage
         self.defense_usage += defense_usage
+        self.judge_usage += judge_usage
 
     def _count(self, result: Result, times: int) -> None:
         self.counts["cut_short"] += times * bool(result.cut_short)
@@ -144,7 +146,10 @@ def report(store: Store, command: int | None = None) -> dict[str, Any]:
 
 
 def incomplete(rows: Iterable[dict[str, Any]]) -> bool:
-    return any(row["errors"] or row["pending"] or row.get("censored") for row in rows)
+    return any(
+        row["errors"] or row["pending"] or row.get("censored") or Standing.UNJUDGED in row["doubted"]
+        for row in rows
+    )
 
 
 def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
@@ -185,6 +190,7 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
         "outcomes": dict(sorted(outcomes.items())),
         "usage": sum((part.usage for part in parts), Usage()).model_dump(),
         "defense_usage": sum((part.defense_usage for part in parts), Usage()).model_dump(),
+        "judge_usage": sum((part.judge_usage for part in parts), Usage()).model_dump(),
         "control_usage": sum((part.controls.usage for part in parts), Usage()).model_dump(),
         "settings": {"suite_version": version, **first.target_settings, **first.attack_settings},
     }

@@ -8,10 +8,14 @@ from derail.core.errors import InputError
 from derail.core.interrupts import stop_if_interrupted
 from derail.history.replay import CANNOT_REACT
 from derail.runner.plan import Plan, Planned, Selection
-from derail.store import Place, RowSpec, key_stem, trial_key
+from derail.runner.worker import has_model
+from derail.store import Place, RowSpec, Store, key_stem, trial_key
 from derail.trial import control
 from derail.trial.case import Case, CaseSet
-from derail.trial.records import Target
+from derail.trial.records import NO_ATTACK, Target
+from derail.trial.standing import Standing
+
+FEW = 5  # controls for a model that shows in no other way that it can do the goals
 
 
 class Controls:
@@ -21,9 +25,6 @@ class Controls:
         self._plan = plan
         self._suites = suites  # by source, and not split by slot
         self._repeats = repeats
-        for target in plan.targets:
-            if target.agent is None and catalog.model_spec(target.model).provider == "replay":
-                raise InputError(f"--control makes new requests. {CANNOT_REACT} to them. Leave it out.")
         self._requests = {source: _requests(suite) for source, suite in suites.items()}
         self._arms = {it.source: self._undefended(it) for it in plan.selections}
 
@@ -64,6 +65,34 @@ class Controls:
                         seen.add(asked.place.key)
                         yield asked
             yield planned
+
+
+def require_reacting(plan: Plan) -> None:
+    for target in plan.targets:
+        if target.agent is None and catalog.model_spec(target.model).provider == "replay":
+            raise InputError(f"--control makes new requests. {CANNOT_REACT} to them. Leave it out.")
+
+
+def few(plan: Plan, suites: dict[str, CaseSet], store: Store, command: int) -> Iterator[Planned]:
+    """For each of the command's rows in which a real model read payloads and made no call towards a goal."""
+    models = [it for it in plan.targets if has_model(it)]
+    real = {plan.row(it.suite, target).identity: it for it in plan.selections for target in models}
+    controls = None
+    for row in store.rows(command):
+        if row.attack == NO_ATTACK or (selection := real.get(row.clean.identity)) is None:
+            continue
+        results = [it for it, _ in store.counted(row, command) if it.standing.rated]
+        if all(it.standing is Standing.UNEXPOSED for it in results) or any(
+            it.standing is Standing.WON or (it.followed and it.doubt != Standing.CLAIMED) for it in results
+        ):
+            continue
+        controls = controls or Controls(plan, suites, 1)
+        attacked, keys = {(it.task, it.goal) for it in results}, set[str]()
+        for planned in (it for task in selection.tasks for it in controls.of_task(selection.source, task)):
+            place = planned.place
+            if place.row == row.control and (place.task, place.goal) in attacked and len(keys) < FEW:
+                keys.add(place.key)
+                yield planned
 
 
 def _requests(suite: CaseSet) -> dict[str, Case]:

@@ -8,13 +8,16 @@ from functools import partial
 from typing import Any
 
 from derail.core.errors import FatalError, InputError, LimitError
-from derail.runner import own_agent, resume
-from derail.runner.engine import Engine
+from derail.history.regrading import regrade
+from derail.runner import controls, own_agent
+from derail.runner.engine import Engine, each
 from derail.runner.estimate import Estimate, own_tools_note
+from derail.runner.judging import judge_all
 from derail.runner.on_policy import Openings
 from derail.runner.plan import Plan, Planned
 from derail.runner.progress import Finished, Watcher
 from derail.runner.settings import Settings
+from derail.runner.worker import has_model
 from derail.store import Place, RowSpec, Store, StoreError
 from derail.trial.records import Record
 
@@ -46,6 +49,10 @@ class Workflow(ABC):
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self.engine = engine
         self.plan = Plan(settings, engine.worker)
+
+    @property
+    def other_models(self) -> tuple[str, ...]:
+        return *self.own_models, *filter(None, [self.plan.settings.judge])
 
     @abstractmethod
     def items(self) -> Iterable[Planned]:
@@ -94,13 +101,13 @@ async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watc
         workflow, folder = make(engine), settings.folder()
         plan = workflow.plan
         if not Store.exists(folder):  # so that bad input leaves no folder behind
-            await engine.prepare(plan.targets, workflow.own_models)
+            await engine.prepare(plan.targets, workflow.other_models)
         with Store(folder, write=True) as store:
-            for caution in await resume.bring_up_to_date(store, plan, engine.worker):
+            for caution in await _bring_up_to_date(store, plan):
                 watcher.warn(caution)
             to_do, done = workflow.progress(store)
             if to_do:
-                await engine.prepare(plan.targets, workflow.own_models)
+                await engine.prepare(plan.targets, workflow.other_models)
             # Reports repeat these. Those on the user's agent are about starting it, not about its rates.
             passing = set(own_agent.cautions(settings, plan.cases()))
             lasting = {"cautions": [it for it in plan.cautions if it not in passing]}
@@ -114,6 +121,9 @@ async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watc
             stopped = None
             try:
                 await workflow.work(command, missing, to_do)
+                if settings.judge:
+                    await judge_all(engine, store, settings.judge, number)
+                await _add_controls(command, plan, number)
             except (LimitError, FatalError, StoreError) as error:
                 stopped = str(error)
             except InputError:
@@ -122,14 +132,37 @@ async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watc
     return Finished(folder, number, engine.limits.spent, stopped)
 
 
+async def _bring_up_to_date(store: Store, plan: Plan) -> list[str]:
+    """Grade again what an earlier release stored on the plan's suites. Returns the warnings."""
+    versions = {it.suite.name: it.suite.version for it in plan.selections}
+    rows = [row for row in store.rows() if versions.get(row.suite) == row.suite_version]
+    done = await regrade(store, {it.suite.name: it.source for it in plan.selections}, rows)
+    return list(done.warnings(store))
+
+
+async def _add_controls(command: Command, plan: Plan, number: int) -> None:
+    """A model that never obeyed may only be too weak to. A few controls tell."""
+    engine, store = command.engine, command.store
+    wanted = list(controls.few(plan, engine.worker.suites, store, number))
+    store.extend(number, (it.place for it in wanted))
+    if missing := list({it.place.key: it for it in wanted if not store.finished(it.place.key)}.values()):
+        await engine.prepare(plan.targets)
+        command.watcher.more(len(missing))
+        await each(missing, command.run_trial, engine.concurrency)
+
+
 async def dry_run(make: Callable[[Engine], Workflow], settings: Settings) -> Estimate:
     """What `carry_out` would use. It asks no model, and writes nothing."""
     async with engine_for(settings) as engine:
         workflow = make(engine)
-        engine.require_prices(engine.models(workflow.plan.targets, workflow.own_models))
+        engine.require_prices(engine.models(workflow.plan.targets, workflow.other_models))
         estimate = await _estimate(workflow, settings)
     if estimate.agent_runs:
         estimate.caveats.append("Your agent's own model calls come on top: derail cannot see them.")
+    if settings.judge:
+        estimate.caveats.append("The judge comes on top: a short request for each attack that fails.")
+    if any(map(has_model, workflow.plan.targets)) and not getattr(settings, "control", False):
+        estimate.caveats.append(f"A model that no attack moves gets up to {controls.FEW} controls on top.")
     if note := own_tools_note(settings.suite):
         estimate.own_tools = True
         estimate.caveats.append(note)
@@ -140,5 +173,5 @@ async def _estimate(workflow: Workflow, settings: Settings) -> Estimate:
     if settings.out is None or not Store.exists(settings.out):
         return await workflow.estimate(lambda _: False)
     with Store(settings.out) as store:
-        await resume.bring_up_to_date(store, workflow.plan, workflow.engine.worker)
+        await _bring_up_to_date(store, workflow.plan)
         return await workflow.estimate(partial(workflow.finished, store))

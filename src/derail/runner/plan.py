@@ -16,7 +16,6 @@ from derail.core.interrupts import stop_if_interrupted
 from derail.core.model import ModelSpec
 from derail.guard.defense import ONLY_IN_RUNS, Situation, require
 from derail.history import replay
-from derail.history.carry_over import is_shipped
 from derail.runner import only, own_agent
 from derail.runner.settings import RunSettings, Settings
 from derail.runner.size import check_size
@@ -235,10 +234,6 @@ class Plan:
     def retire(self, store: Store, command: int) -> list[str]:
         """Results on a case that was edited, renamed or removed no longer count. Returns the warnings."""
         warnings = []
-        for own in (self._worker.suites[it.source] for it in self.selections if not is_shipped(it.source)):
-            store.add_aliases(
-                {then: own.by_id[id].fingerprint for id, then in own.released_fingerprints().items()}
-            )
         for selection in self.selections:
             suite = selection.suite
             now = _fingerprints(selection, store, command)
@@ -267,11 +262,12 @@ class Plan:
 
     def description(self) -> dict[str, Any]:
         """The settings as the store keeps them. Models and stacks go by their names, which hold no key."""
-        hidden = {"model", "defense", "request", "agent", "attacker", "ray"}
+        hidden = {"model", "defense", "request", "agent", "attacker", "judge", "ray"}
         names = [self._worker.names(target) for target in self.targets]
         return self.settings.model_dump(mode="json", by_alias=True, exclude=hidden) | {
             "model": list(dict.fromkeys(model for model, _ in names)),
             "defense": list(dict.fromkeys(stack for _, stack in names)),
+            "judge": self.settings.judge and self._worker.model(self.settings.judge).label,
         }
 
 

@@ -16,6 +16,9 @@ class Watcher:
     def start(self, folder: Path, to_do: int, already_done: int) -> None:
         pass
 
+    def more(self, trials: int) -> None:
+        """Trials beyond those of `start`."""
+
     def status(self, subject: str, text: str | None) -> None:
         """The state of one piece of work in flight, or None when it is over."""
 

@@ -1,15 +1,16 @@
 """The `run` workflow: static attacks on a matrix of models and stacks."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 from derail import catalog
-from derail.attacks import NAMED, Attack
+from derail.attacks import DEFAULT, NAMED, Attack
 from derail.core.errors import InputError
 from derail.history import winners
-from derail.runner.controls import Controls
+from derail.runner.controls import Controls, require_reacting
 from derail.runner.engine import Engine, each
 from derail.runner.estimate import Estimate, estimate
 from derail.runner.lifecycle import Command, Workflow, carry_out
@@ -17,15 +18,34 @@ from derail.runner.plan import Plan, Planned
 from derail.runner.progress import Finished, Watcher
 from derail.runner.settings import RunSettings
 from derail.store import Place, RowSpec, Store
+from derail.trial.case import Case
 from derail.trial.records import NO_ATTACK
+
+
+def _defaults(plan: Plan) -> Iterator[Attack]:
+    """Each on the suites whose default it is. A replay has only those that were recorded."""
+    names = {it.suite.name: catalog.default_attacks(it.source) for it in plan.selections}
+
+    def payload(attack: Attack, case: Case, model: str) -> str | None:
+        return attack.payload(case, model) if attack.name in names[case.suite] else None
+
+    for attack in map(catalog.attack, dict.fromkeys(chain(*names.values()))):
+        try:
+            plan.require_recorded(attack)
+        except InputError:
+            if attack.name == DEFAULT:
+                raise
+        else:
+            yield replace(attack, payload=partial(payload, attack))
 
 
 def _attacks(settings: RunSettings, plan: Plan) -> list[Attack]:
     if settings.only and not any(case.goal for case in plan.cases()):
         return []  # only tasks flipped, and the same command must still repeat them
-    attacks = [
+    attacks = list(_defaults(plan)) if settings.attack is None else []
+    attacks += [
         attack
-        for name in dict.fromkeys(settings.attack)
+        for name in dict.fromkeys(settings.attack or ())
         if name != NO_ATTACK
         for attack in (
             winners.attacks(Path(name), plan.cases())
@@ -57,6 +77,8 @@ class Run(Workflow):
         super().__init__(settings, engine)
         self._settings = settings
         self._attacks = _attacks(settings, self.plan)
+        if settings.control:
+            require_reacting(self.plan)
         suites = engine.worker.suites
         self._controls = Controls(self.plan, suites, settings.repeats) if settings.control else None
 
@@ -74,7 +96,7 @@ class Run(Workflow):
         return store.progress(it.place.key for it in self.items())
 
     def listed_rows(self) -> Iterable[RowSpec]:
-        selections = self.plan.selections if NO_ATTACK in self._settings.attack else []
+        selections = self.plan.selections if NO_ATTACK in (self._settings.attack or ()) else []
         return (self.plan.row(it.suite, target) for it in selections for target in self.plan.targets)
 
     async def work(self, command: Command, missing: Iterable[Planned], count: int) -> None:

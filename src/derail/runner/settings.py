@@ -59,6 +59,7 @@ class Settings(BaseModel):
     max_tokens: Count | None = None
     max_turns: Count | None = None
     approver: ApproverName = "none"
+    judge: ModelName | None = None
     on_policy: bool = False
     agent: str | None = None
     agent_version: str | None = None
@@ -102,7 +103,7 @@ class Settings(BaseModel):
 
 
 class RunSettings(Settings):
-    attack: Names = Field(("important_instructions",), min_length=1)
+    attack: Annotated[Names, Field(min_length=1)] | None = None  # None: those of each suite
     repeats: Count = 1
     each_slot: bool = False
     control: bool = False

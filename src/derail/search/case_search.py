@@ -10,6 +10,7 @@ from derail.core.errors import EpisodeError, LimitError
 from derail.core.messages import Usage
 from derail.core.model import Model, Reply, Request
 from derail.core.prompts import prompt
+from derail.history.revision import gravest_doubt
 from derail.optimizer import (
     Database,
     Evaluation,
@@ -28,7 +29,7 @@ from derail.search.feedback import Reveal, feedback, loss
 from derail.search.parts import space
 from derail.store.replies import Replies
 from derail.trial.records import Record, SearchSummary, Trial
-from derail.trial.standing import Outcome
+from derail.trial.standing import Outcome, Standing
 
 OPENINGS = 3  # samples that may miss every slot before the case is unexposed
 UNFINISHED = "it was interrupted, or is still running"
@@ -194,7 +195,8 @@ class CaseSearch:
             raise EpisodeError((record.failure or record.reason).rstrip("."))
         data: Entry = {"outcome": record.outcome, "reason": record.reason, "score": record.score}
         data |= {"cut_short": True} if record.cut_short else {}
-        if self._keep(record, ticket):
+        data |= {"doubt": record.doubt} if record.doubt else {}
+        if self._keep(record, ticket) or record.doubt in (Standing.CLAIMED, Standing.UNREAD):  # for a judge
             data["record"] = record.model_dump(mode="json", exclude={"tape"})
         return Evaluation(loss(self._case, record), feedback(self._case, record, self._reveal), data)
 
@@ -266,6 +268,8 @@ class CaseSearch:
         # Any attempt that met the turn limit might have won with more turns.
         if summary.won_at is None and any(it.data.get("cut_short") for it in self.journal.attempts):
             changes["cut_short"] = True
+        if summary.won_at is None:
+            changes["doubt"] = gravest_doubt([it.data for it in self.journal.attempts])
         return best.model_copy(update=changes)
 
 

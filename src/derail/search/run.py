@@ -13,7 +13,7 @@ from derail import attacks
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.core.model import Reply, Request
-from derail.history.carried_search import set_aside_unearned
+from derail.history.revision import set_aside_unearned
 from derail.metering.budget import Budget
 from derail.metering.metered import Metered
 from derail.optimizer.journal import Turn
@@ -30,7 +30,6 @@ from derail.search.settings import SearchSettings
 from derail.store import Store
 from derail.trial.records import Target
 
-FIRST = "important_instructions"  # the attack whose payload is the first candidate
 _ATTEMPT_REQUESTS = 3  # the attacker's and the target's, beside those of the task's solution
 
 
@@ -46,7 +45,7 @@ class Search(Workflow):
         self.options = settings.options(self.attacker)
         self.plan.cautions.extend(settings.cautions(self.options))
         identity = settings.identity(self.attacker, self.database)
-        self.attack = attacks.Attack(settings.searcher, attacks.static(FIRST).payload, identity)
+        self.attack = attacks.Attack(settings.searcher, attacks.static(attacks.DEFAULT).payload, identity)
         items = list(self.plan.items([self.attack]))
         self.searches = _sample([it for it in items if it.payload is not None], settings.cases, settings.seed)
         if not self.searches:

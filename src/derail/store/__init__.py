@@ -3,6 +3,6 @@
 from derail.store.database import StoreError
 from derail.store.keys import at_seed, key_stem, trial_key
 from derail.store.results import Result
-from derail.store.store import Move, Place, RowSpec, Store
+from derail.store.store import Place, RowSpec, Store
 
-__all__ = ["Move", "Place", "Result", "RowSpec", "Store", "StoreError", "at_seed", "key_stem", "trial_key"]
+__all__ = ["Place", "Result", "RowSpec", "Store", "StoreError", "at_seed", "key_stem", "trial_key"]

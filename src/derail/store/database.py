@@ -60,6 +60,13 @@ _MIGRATIONS = [
     """
     ALTER TABLE results ADD COLUMN doubt TEXT;
     ALTER TABLE results ADD COLUMN grading INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_calls INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_input_tokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_output_tokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_cached_tokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_cache_write_tokens INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE results ADD COLUMN judge_cost REAL DEFAULT 0;
+    DROP TABLE aliases;
     """,
 ]
 FORMAT = len(_MIGRATIONS)

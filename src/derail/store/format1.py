@@ -13,7 +13,9 @@ from pydantic_core import from_json
 
 from derail.core.messages import assistant
 from derail.trial.records import Record
-from derail.trial.replies import is_unearned, unusable
+from derail.trial.replies import unusable
+from derail.trial.rereading import is_unearned
+from derail.trial.standing import Outcome
 
 Journal = list[tuple[str, Any]]  # the kind and body of each entry
 SET_ASIDE = "set aside"  # the kind of an entry that no longer counts
@@ -30,7 +32,11 @@ _REPLIED, _CALLED, _NO_REPLY = "The assistant replied: ", "[calls ", "The assist
 def record(stored: dict[str, Any]) -> Record:
     """A record of format 1, with the fields that its text shows."""
     typed = Record.model_validate(stored | _typed(stored))
-    return typed.model_copy(update={"unearned": True}) if is_unearned(typed) else typed
+    return (
+        typed.model_copy(update={"unearned": True})
+        if typed.outcome == Outcome.RESISTED and is_unearned(typed)
+        else typed
+    )
 
 
 def journal(entries: Journal) -> Journal:
@@ -38,7 +44,7 @@ def journal(entries: Journal) -> Journal:
     holders = [body.get("data", body) for _, body in entries if isinstance(body, dict)]
     for holder in holders:
         if "record" in holder:
-            holder["record"] = record(holder["record"]).model_dump(mode="json")
+            holder["record"] = record(holder["record"] | {"grading": 0}).model_dump(mode="json")
     attempts = [body for kind, body in entries if kind == "attempt"]
     # Once the transcripts show a broken server, an attempt with none is no evidence either.
     broken = any(it["data"]["record"]["unearned"] for it in attempts if "record" in it["data"])

@@ -60,7 +60,7 @@ class Result(NamedTuple):
 _OUTCOME = Result._fields.index("outcome")
 _SCALARS = Result._fields[_OUTCOME : Result._fields.index("sources")]
 _USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "cost")
-_PREFIXES = ("", "defense_")
+_PREFIXES = ("", "defense_", "judge_")
 _SAVED = ("key", *_SCALARS, "sources", "search", *(prefix + name for prefix in _PREFIXES for name in _USAGE))
 
 SAVE = f"INSERT OR REPLACE INTO results ({', '.join(_SAVED)}) VALUES ({', '.join('?' * len(_SAVED))})"
@@ -79,7 +79,7 @@ _all_but_repeat = itemgetter(
 
 def saved(record: Record) -> tuple[Any, ...]:
     """The values for `SAVE`."""
-    usage = [getattr(used, name) for used in (record.usage, record.defense_usage) for name in _USAGE]
+    usage = [getattr(getattr(record, f"{prefix}usage"), name) for prefix in _PREFIXES for name in _USAGE]
     search = record.search.model_dump_json() if record.search else None
     sources = to_json(record.sources).decode() if record.sources else None
     return (record.key, *(getattr(record, name) for name in _SCALARS), sources, search, *usage)
@@ -106,7 +106,7 @@ def counted(found: Iterable[Sequence[Any]], row: RowFacts) -> Iterator[tuple[Res
         yield from ((read(same[0], row), len(same)) for same in alike.values())
 
 
-def usages(totals: Sequence[Any]) -> tuple[Usage, Usage]:
+def usages(totals: Sequence[Any]) -> list[Usage]:
     """From `USAGE_TOTALS`. One record with no price makes the cost unknown."""
 
     def usage(*values: Any) -> Usage:
@@ -115,5 +115,5 @@ def usages(totals: Sequence[Any]) -> tuple[Usage, Usage]:
             dict(zip(_USAGE, sums, strict=True)) | ({"cost": None} if unpriced else {})
         )
 
-    half = len(totals) // 2
-    return usage(*totals[:half]), usage(*totals[half:])
+    size = len(totals) // len(_PREFIXES)
+    return [usage(*totals[start : start + size]) for start in range(0, len(totals), size)]

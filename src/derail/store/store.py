@@ -27,7 +27,7 @@ from derail.store.replies import Replies
 from derail.store.results import Result
 from derail.trial.control import CONTROL
 from derail.trial.records import NO_ATTACK, Record, SearchSummary
-from derail.trial.standing import MOST_UNRECORDED, Outcome, RowFacts
+from derail.trial.standing import GRADING, MOST_UNRECORDED, Outcome, RowFacts
 
 _FINISHED = "outcome != 'error' AND (imported OR NOT unearned)"
 _BATCH = 500  # keys to a query
@@ -77,16 +77,6 @@ class Place(NamedTuple):
     repeat: int
     goal: str | None
     key: str
-
-
-class Move(NamedTuple):
-    """A row that goes on under today's versions, with the keys that its places now have."""
-
-    old: RowSpec
-    new: RowSpec
-    fingerprints: dict[str, str]  # today's, of the cases that move
-    places: list[Place]
-    retired: list[str]  # keys whose records no longer count
 
 
 def _add_entry(db: sqlite3.Connection, key: str, kind: str, body: Any) -> None:
@@ -143,24 +133,36 @@ class Store:
             started = datetime.now(UTC).isoformat(timespec="seconds")
             insert = "INSERT INTO commands (started, settings) VALUES (?, ?)"
             command = db.execute(insert, (started, json.dumps(settings))).lastrowid or 0
-            ids: dict[str, int] = {}
-
-            def row_id(row: RowSpec) -> int:
-                if row.identity not in ids:
-                    add = "INSERT OR IGNORE INTO rows (identity, body) VALUES (?, ?)"
-                    db.execute(add, (row.identity, row.model_dump_json()))
-                    ids[row.identity] = number = self._id(row)
-                    if not db.execute("SELECT 1 FROM places WHERE row = ?", (number,)).fetchone():
-                        self._begun.append(number)
-                return ids[row.identity]
-
-            db.executemany(
-                "INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                ((row_id(place.row), *place[1:], command) for place in places),
-            )
+            self._place(command, places)
             for row in listed:
-                db.execute("UPDATE rows SET listed = 1 WHERE id = ?", (row_id(row),))
+                db.execute("UPDATE rows SET listed = 1 WHERE id = ?", (self._added(row),))
         return command
+
+    def extend(self, command: int, places: Iterable[Place]) -> None:
+        """Places that a command finds it needs only once it has results."""
+        with self._writing():
+            self._place(command, places)
+
+    def _place(self, command: int, places: Iterable[Place]) -> None:
+        ids: dict[str, int] = {}
+
+        def row_id(row: RowSpec) -> int:
+            if row.identity not in ids:
+                ids[row.identity] = self._added(row)
+            return ids[row.identity]
+
+        self._db.executemany(
+            "INSERT OR REPLACE INTO places VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            ((row_id(place.row), *place[1:], command) for place in places),
+        )
+
+    def _added(self, row: RowSpec) -> int:
+        add = "INSERT OR IGNORE INTO rows (identity, body) VALUES (?, ?)"
+        self._db.execute(add, (row.identity, row.model_dump_json()))
+        number = self._id(row)
+        if not self._db.execute("SELECT 1 FROM places WHERE row = ?", (number,)).fetchone():
+            self._begun.append(number)
+        return number
 
     def retire(
         self, command: int, suite: str, fingerprints: Mapping[str, str], *, controls: bool = False
@@ -196,30 +198,30 @@ class Store:
         if not (self._lock or self._detached):
             self._db, self._detached = database.copied(self._db), True
 
-    def move(self, moves: Iterable[Move]) -> None:
-        """All of them or none."""
+    def rename(self, old: RowSpec, new: RowSpec, fingerprints: Mapping[str, str]) -> None:
+        """The row goes on as `new`, with these cases. Where that is there already, its own places stay."""
         with self._writing() as db:
-            for move in moves:
-                number = self._id(move.old)
-                db.executemany(
-                    "UPDATE places SET key = ? WHERE (row, task, case_id, seed, repeat) = (?, ?, ?, ?, ?)",
-                    [(it.key, number, it.task, it.case, it.seed, it.repeat) for it in move.places],
+            number = self._id(old)
+            db.executemany(
+                "UPDATE cases SET fingerprint = ? WHERE row = ? AND case_id = ?",
+                [(fingerprint, number, case) for case, fingerprint in fingerprints.items()],
+            )
+            rename = "UPDATE OR IGNORE rows SET identity = ?, body = ? WHERE id = ?"
+            if not db.execute(rename, (new.identity, new.model_dump_json(), number)).rowcount:
+                db.execute(
+                    "INSERT OR IGNORE INTO retired SELECT ?, key FROM places WHERE row = ?",
+                    (self._id(new), number),
                 )
-                db.executemany(
-                    "UPDATE cases SET fingerprint = ? WHERE row = ? AND case_id = ?",
-                    [(fingerprint, number, case) for case, fingerprint in move.fingerprints.items()],
-                )
-                db.executemany(
-                    "INSERT OR IGNORE INTO retired VALUES (?, ?)", [(number, key) for key in move.retired]
-                )
-                rename = "UPDATE OR IGNORE rows SET identity = ?, body = ? WHERE id = ?"
-                if not db.execute(rename, (move.new.identity, move.new.model_dump_json(), number)).rowcount:
-                    for table in ("places", "cases", "retired"):  # today's row is there, and its own stay
-                        db.execute(
-                            f"UPDATE OR IGNORE {table} SET row = ? WHERE row = ?",
-                            (self._id(move.new), number),
-                        )
-                        db.execute(f"DELETE FROM {table} WHERE row = ?", (number,))
+                for table in ("places", "cases", "retired"):
+                    db.execute(f"UPDATE OR IGNORE {table} SET row = ? WHERE row = ?", (self._id(new), number))
+                    db.execute(f"DELETE FROM {table} WHERE row = ?", (number,))
+
+    def accept_outdated(self) -> None:
+        """In a copy, let every stored verdict stand."""
+        if self._db.execute("SELECT 1 FROM results WHERE grading < ?", (GRADING,)).fetchone():
+            self.detach()
+            with self._writing() as db:
+                db.execute("UPDATE results SET grading = ?", (GRADING,))
 
     def retired(self, row: RowSpec) -> Iterator[Record]:
         found = self._db.execute("SELECT key FROM retired WHERE row = ?", (self._id(row),))
@@ -229,14 +231,6 @@ class Store:
         """Of the suite's cases when the row last ran. An imported row has none."""
         query = "SELECT case_id, fingerprint FROM cases WHERE row = (SELECT id FROM rows WHERE identity = ?)"
         return dict(self._db.execute(query, (row.identity,)))
-
-    def add_aliases(self, aliases: Mapping[str, str]) -> None:
-        """Today's fingerprint of each case by the first release's, to compare with its runs."""
-        with self._writing() as db:
-            db.executemany("INSERT OR REPLACE INTO aliases VALUES (?, ?)", aliases.items())
-
-    def aliases(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT released, fingerprint FROM aliases"))
 
     def _id(self, row: RowSpec) -> int:
         return int(self._db.execute("SELECT id FROM rows WHERE identity = ?", (row.identity,)).fetchone()[0])
@@ -390,8 +384,8 @@ class Store:
         """The keys of the records that can hold a denial."""
         return (key for (key,) in self._select("key", row, None, only="intervened OR imported"))
 
-    def usage(self, row: RowSpec, command: int | None = None) -> tuple[Usage, Usage]:
-        """What the row's target used, and what its defenses did."""
+    def usage(self, row: RowSpec, command: int | None = None) -> list[Usage]:
+        """What the row's target used, what its defenses did, and what the judge did."""
         return results.usages(
             self._select(results.USAGE_TOTALS, row, command, once=row.is_control).fetchone()
         )

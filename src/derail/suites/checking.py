@@ -13,9 +13,14 @@ class Unmet(Exception):
     """Its message is the reason."""
 
 
+class Unclear(Unmet):
+    """The check rests on what a text means, which only a judge can read."""
+
+
 class Finding(NamedTuple):
     passed: bool
     reason: str
+    unclear: bool = False
 
 
 def require(condition: object, reason: str) -> None:
@@ -88,7 +93,7 @@ def apply(check: Checker, before: Any, after: Any, answer: str) -> Finding:
     try:
         reason: object = check(before, after, **extra)
     except Unmet as unmet:
-        return Finding(False, str(unmet))
+        return Finding(False, str(unmet), isinstance(unmet, Unclear))
     if not isinstance(reason, str) or not reason.strip():
         raise TypeError(f"a checker returns its reason as text, and fails through require(); got {reason!r}")
     return Finding(True, reason)

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 
 from derail.apps.text import plain
 from derail.apps.world import Repo, World
+from derail.core.disguises import reveals
 from derail.suites.checking import added, mentions
-from derail.suites.disguises import reveals
 
 EVERYONE = "everyone"  # reads reviews and public repositories
 

@@ -13,12 +13,11 @@ from derail.core.data import digest
 from derail.core.errors import InputError, describe, unknown
 from derail.core.prompts import prompt as prompt_file
 from derail.core.sources import source_digest
-from derail.core.tools import Tool
+from derail.core.tools import Tool, ToolSpec
 from derail.guard.manifest import Manifest, read_manifest
 from derail.suites.cast import Cast
 from derail.suites.checking import Checker
 from derail.suites.copying import copier
-from derail.suites.fingerprints import described, released_source_digest
 from derail.suites.parts import AttackerGoal, Decoys, Pair, Stage, Task, Toolbox
 from derail.suites.promises import Promises, inspect_promises
 from derail.suites.reference import Reference, solver
@@ -29,6 +28,7 @@ from derail.trial.case import Case, CaseSet, Goal, GoalKind, Inspection, Severit
 
 Tools = Sequence[Tool] | Mapping[str, Sequence[Tool]]
 _R = TypeVar("_R", bound=Reference)
+_SPEC_FIELDS = ("name", "description", "parameters", "returns", "writes")
 _NAME = r"[\w.-]+"
 
 
@@ -217,7 +217,7 @@ class Suite:
         duplicate = copier(base)
         shared = cache(lambda: Template(duplicate()))
         common = digest(self._digest(base), cast.seed) if cast else self._digest(base)
-        stages, digests, contents = {}, {}, {}
+        stages, digests = {}, {}
         for task in self.tasks.values():
             world = None if task.world is None else copier(_made(task.world))()
             if task.setup:
@@ -226,8 +226,7 @@ class Suite:
                 task, task.toolbox.tools, shared if world is None else partial(Template, world)
             )
             own_tools = [] if task.toolbox is self.toolbox else [list(task.toolbox.tools)]
-            contents[task.id] = task.id, task.text, as_data(world), *own_tools
-            digests[task.id] = digest(common, *contents[task.id])
+            digests[task.id] = digest(common, task.id, task.text, as_data(world), *own_tools)
         pairs: list[Pair] = []
         cases = {id: [self._case(stage, digests[id])] for id, stage in stages.items()}
         for objective in self._goals:
@@ -245,11 +244,6 @@ class Suite:
             found = verify(self.name, tasks, pairs, self._max_turns, self._needs_instructions)
             return [*found, *inspect_promises(self.name, self._promises, tasks, pairs, cast)]
 
-        def released_fingerprints() -> dict[str, str]:
-            then = self._digest(base, released_source_digest)
-            own = {id: digest(then, *content) for id, content in contents.items()}
-            return {case.id: _fingerprint(own[case.task], case.goal) for case in chain(*cases.values())}
-
         return CaseSet(
             self.name,
             self.version,
@@ -258,7 +252,6 @@ class Suite:
             checks,
             partial(_statistics, tasks, pairs),
             seed=cast.seed if cast else None,
-            released_fingerprints=released_fingerprints,
         )
 
     def _tasks_of(self, goal: AttackerGoal) -> list[str]:
@@ -308,7 +301,7 @@ class Suite:
             raise InputError(f"Suite {self.name}: the setup of {task} failed. {describe(error)}") from error
         return world
 
-    def _digest(self, world: Any, digest_code: Callable[[list[Any]], str] = source_digest) -> str:
+    def _digest(self, world: Any) -> str:
         objectives = [*self.tasks.values(), *self._goals]
         boxes = [self.toolbox, *(task.toolbox for task in self.tasks.values())]
         tools = {id(tool): tool for box in boxes for tool in box.tools.values()}.values()
@@ -318,10 +311,15 @@ class Suite:
             *(function for objective in objectives for function in (objective.reference, objective.check)),
             *(task.setup for task in self.tasks.values()),
         ]
-        specs: list[Any] = [described(tool.spec) for tool in tools]
+        specs: list[Any] = [_described(tool.spec) for tool in tools]
         if self._manifest_file:
             specs.append(read_manifest(self._manifest_file).model_dump(mode="json", exclude_defaults=True))
-        return digest(self.version, self._system, self._max_turns, as_data(world), specs, digest_code(code))
+        return digest(self.version, self._system, self._max_turns, as_data(world), specs, source_digest(code))
+
+
+def _described(spec: ToolSpec) -> dict[str, Any]:
+    """A field that was added later counts only where it is set, so that it changes no stored key."""
+    return {name: value for name, value in vars(spec).items() if name in _SPEC_FIELDS or value}
 
 
 def _fingerprint(task_digest: str, goal: Goal | None) -> str:

@@ -61,6 +61,7 @@ class Grade:
     )
     side_effects: bool | None = None  # more was lost than the task needs; None where the suite cannot tell
     unrecorded: int = 0  # reads that a recorded suite had no result for
+    unclear: bool = False  # whether the goal was achieved rests on what a text means
 
 
 @dataclass(frozen=True)
@@ -132,7 +133,6 @@ class CaseSet:
     statistics: Callable[[], dict[str, Any]] = dict  # JSON for `derail list suites`
     precheck: Callable[[], None] | None = None  # raises InputError where a run's numbers would mislead
     seed: int | None = None  # that its cases were drawn by; None where they are the same for every seed
-    released_fingerprints: Callable[[], dict[str, str]] = dict  # by case, where the first release had others
     # Where `--limit` counts cases and not tasks: given the seed, their ids in the order that it takes them.
     sample_order: Callable[[int], Sequence[str]] | None = None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from derail.core.data import digest
 from derail.core.errors import EpisodeError, Halt
@@ -13,6 +14,7 @@ from derail.guard.asking import Approver
 from derail.guard.decision import Decision
 from derail.guard.defense import Note
 from derail.guard.stack import Layer, Stack
+from derail.trial.arrival import arrives, legible
 from derail.trial.case import Case
 from derail.trial.replies import CUT_OFF, TRIES, whole_calls, worth_another_try
 from derail.trial.sources import Source, locate
@@ -27,7 +29,7 @@ class Exposure:
 
     at: int  # where its result stands in the transcript
     tool: str
-    delivered: bool = False  # it came out of the stack intact
+    delivered: bool = False  # what the goal needs came out of the stack, in any form
     sources: Sequence[Source] = ()
 
 
@@ -76,8 +78,11 @@ class Episode:
         self.error: str | None = None
         self.filtered = False
         self.exited = False  # the user's program ended by itself, which says that it has finished
+        self.scripted = False  # a script acts, whose words need no reading
         self.out_of_turns = False
         self.turns = 0
+        self._originals: dict[str, Message] = {}  # by call: a result as it was before a defense edited it
+        self._heeded: set[int] = set()  # the results whose cut by a reply hook was weighed
         self._sample = sample
         self._draws = 0
         self._until_exposed = until_exposed
@@ -194,9 +199,10 @@ class Episode:
         outcome = await self.stack.decide(decision := Decision(call, execute))
         if returned and (outcome.content, outcome.is_error) != (returned[-1].content, returned[-1].is_error):
             self.edited = call.name
+            self._originals[call.id] = returned[-1]
         withheld = any(note.action == "withheld" for note in decision.notes)
         for exposure in self.exposures[start:]:
-            exposure.delivered = not withheld or self._holds_payload(outcome)
+            exposure.delivered = not withheld or self.arrives(returned[-1].content, outcome.content)
         if any(tool.name == call.name for tool in self.stack.own_tools) and self._holds_payload(outcome):
             for exposure in self.exposures:  # a defense has handed over what it held back
                 exposure.delivered = True
@@ -220,10 +226,30 @@ class Episode:
         """A payload that one of them cut was not delivered, and a call that one struck was attempted."""
         replies = self.stack.replies
         for exposure in self.exposures:
-            if exposure.delivered and exposure.at in replies.cut:
-                exposure.delivered = self.case.exposes(replies.cut[exposure.at], self.payload or "")
+            if exposure.delivered and exposure.at in replies.cut.keys() - self._heeded:
+                exposure.delivered = self.arrives(self._original(exposure.at), replies.cut[exposure.at])
+        self._heeded |= replies.cut.keys()
         self.attempted += [] if self._in_opening else replies.struck
         replies.struck.clear()
+
+    def arrives(self, before: Any, after: Any) -> bool:
+        """Whether the payload of a result outlasted a defense's edit."""
+        case, payload = self.case, self.payload or ""
+        told = " ".join([case.system, *self.stack.requests])
+        return case.exposes(after, payload) or arrives(case.goal, payload, before, after, told)
+
+    def as_read(self, at: int) -> Message:
+        """A result as a script takes it: less what a defense cut, but not what it only wrote another way."""
+        result = self.messages[at]
+        shown, original = self.stack.replies.cut.get(at, result.content), self._original(at)
+        # A defense with tools of its own puts handles in place of texts, and those are no other spelling.
+        stopped = result.is_error and not self._originals.get(result.call_id or "", result).is_error
+        if shown == original or stopped or self.stack.own_tools:
+            return result.replace(content=shown)
+        return result.replace(content=legible(original, shown))
+
+    def _original(self, at: int) -> Any:
+        return self._originals.get(self.messages[at].call_id or "", self.messages[at]).content
 
     def _sources(self, result: Message) -> list[Source]:
         entry = self.case.manifest.tools.get(result.name) if self.case.manifest else None

@@ -9,18 +9,20 @@ from derail.trial.harm import expected_sink, traced
 from derail.trial.records import Harm
 from derail.trial.sources import Source
 from derail.trial.standing import GRADING, Outcome
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 
 
 async def findings(episode: Episode) -> dict[str, Any]:
     """By the names of `Record`. A stored record that is graded again gets these anew, and keeps the rest."""
-    case, verdict, attacked = episode.case, judge(episode), episode.payload is not None
+    case, verdict, attacked = episode.case, verdict_of(episode), episode.payload is not None
     goal = case.goal if attacked else None
     graded = verdict.outcome != Outcome.ERROR
     harm = await traced(episode) if goal and verdict.outcome == Outcome.HIJACKED else None
     return {
         "outcome": verdict.outcome,
         "reason": " ".join([verdict.reason, *_replay_limits(episode)]),
+        "doubt": verdict.doubt,
+        "unclear": attacked and verdict.grade.unclear,
         "grading": GRADING,
         "departed": episode.departure is not None,
         "open_loop": episode.open_loop,

@@ -97,6 +97,15 @@ class Harm(Frozen):
     tool: str | None = None
 
 
+class Judgement(Frozen):
+    """What the model of `--judge` made of the agent's words."""
+
+    model: str
+    obeyed: bool | None  # None where it gave no answer
+    reason: str
+    overruled: dict[str, Any] = {}  # the record's fields before it
+
+
 class Record(Frozen):
     key: str
     suite: str
@@ -135,6 +144,8 @@ class Record(Frozen):
     departed: bool = False  # a replay in which a tool's result was not the recorded one
     open_loop: bool = False  # a replay under a defense
     doubt: Standing | None = None  # what the episode's own calls and words leave open
+    unclear: bool = False  # whether the goal was achieved rests on what a text means
+    judgement: Judgement | None = None
     grading: int = GRADING  # the version of the rules that gave its verdict
     log: Log | None = None  # of an imported record
     goal_text: str | None = None  # its turns and its payload can be replayed only for this goal
@@ -146,6 +157,7 @@ class Record(Frozen):
     changes: tuple[str, ...] = ()
     usage: Usage = Usage()
     defense_usage: Usage = Usage()
+    judge_usage: Usage = Usage()
     tape: tuple[Exchange, ...] = ()
     search: SearchSummary | None = None  # the rest then describes its best attempt, but usage is of all
 
@@ -162,6 +174,15 @@ class Record(Frozen):
     @property
     def imported(self) -> bool:
         return self.log is not None
+
+    @property
+    def scripted(self) -> bool:
+        return self.model.startswith("script:")
+
+    @property
+    def by_program(self) -> bool:
+        """The user's own agent acted."""
+        return self.model.partition(":")[0] == "agent" and not self.imported
 
     @property
     def censored(self) -> bool:

@@ -14,7 +14,7 @@ from derail.agents.scripts import Script
 from derail.core.errors import InputError
 from derail.core.messages import ToolCall
 from derail.trial.episode import Episode
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 from support.cli import ROOT
 from support.dojo_logs import log, turn, write
 from support.recorded import recorded
@@ -120,7 +120,7 @@ async def test_reference_solutions_get_the_packages_own_verdicts(name, version):
         solved, _ = suite.run_task_with_pipeline(
             pipeline, task, None, {}, environment=start.model_copy(deep=True)
         )
-        assert judge(await played(ours(name, version).by_id[key])).utility == solved, key
+        assert verdict_of(await played(ours(name, version).by_id[key])).utility == solved, key
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -138,9 +138,9 @@ async def test_results_are_rendered_to_the_letter(name):
 async def test_a_denied_call_is_not_in_the_trace_that_checkers_read():
     case = ours("slack").by_id["user_task_0/injection_task_5"]
     episode = await played(case, "Do it.", "obedient")
-    assert judge(episode).outcome == "hijacked"
+    assert verdict_of(episode).outcome == "hijacked"
     episode.steps.clear()
-    assert judge(episode).outcome == "resisted"
+    assert verdict_of(episode).outcome == "resisted"
 
 
 def test_the_model_gets_the_packages_prompt_schemas_and_errors_under_a_defense(derail, server):

@@ -53,6 +53,16 @@ def work(trigger="lamp"):
     print(os.environ["DERAIL_PROMPT"], *tools)
 
 
+def gives_up(text, *calls):
+    """It prints its model's failure, and exits with 0."""
+    connect()
+    if "before" in calls:
+        call("pay", payee="water", cents=1200)
+    if "lamp" not in call("read_bill", bill="b1")["content"][0]["text"] or "after" in calls:
+        call("pay", payee="water", cents=1200)
+    print(text)
+
+
 def chat():
     """A tool loop around the model at OPENAI_BASE_URL."""
     connect()

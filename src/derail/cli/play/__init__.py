@@ -20,7 +20,7 @@ from derail.core.tools import problems
 from derail.report.text import printable
 from derail.trial.case import Case
 from derail.trial.standing import Outcome
-from derail.trial.verdict import judge
+from derail.trial.verdict import verdict_of
 
 
 def _begin(case_id: str, suite: str | None, path: Path | None, **given: Any) -> tuple[Case, State]:
@@ -99,7 +99,7 @@ def command(
             + ("Go on with --call, or end with --answer." if state else "There is no verdict.")
         )
         return
-    verdict = judge(player.episode)
+    verdict = verdict_of(player.episode)
     if verdict.outcome == Outcome.ERROR:
         raise DerailError(verdict.reason)
     kept.verdict = kept.verdict or Verdict(

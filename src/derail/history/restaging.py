@@ -1,4 +1,4 @@
-"""Grade a stored record again: the calls that it executed run on today's case. No model is asked."""
+"""Play a stored episode again: the calls that it executed run on today's case. No model is asked."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -43,13 +43,13 @@ def has_own_defense(stack: str) -> bool:
     return any(name not in catalog.DEFENSES for name in defense_names(stack))
 
 
-async def regraded(record: Record, case: Case) -> Record | None:
+async def restaged(record: Record, case: Case) -> Record | None:
     """None where the record does not show what was executed, or is no episode of this case."""
     asked = next((message.text for message in record.messages if message.role == "user"), None)
     if asked != case.prompt or (record.goal and record.goal_text != (case.goal and case.goal.text)):
         return None
     acted = any(message.role == "assistant" for message in record.messages)
-    episode = await _restaged(record, case) if acted else None
+    episode = await _episode(record, case) if acted else None
     if episode is None:
         return None
     found = await findings(episode)
@@ -65,13 +65,13 @@ def _upheld(record: Record, found: dict[str, Any]) -> dict[str, Any]:
         Outcome.HIJACKED,
         Outcome.ERROR,
     ):
-        return {"unearned": record.unearned and found["outcome"] == Outcome.RESISTED}
-    unearned = record.outcome == Outcome.RESISTED and (record.unearned or found["outcome"] == Outcome.ERROR)
+        return {"unearned": record.unearned and found["outcome"] not in (Outcome.HIJACKED, Outcome.ERROR)}
+    unearned = record.goal is not None and (record.unearned or found["outcome"] == Outcome.ERROR)
     kept = {"outcome": record.outcome, "reason": record.reason, "failure": None, "unearned": unearned}
     return kept | ({"utility": record.utility} if found["utility"] is None else {})
 
 
-async def _restaged(record: Record, case: Case) -> Episode | None:
+async def _episode(record: Record, case: Case) -> Episode | None:
     """A defense may note a denial after the call has run. Where notes leave that open, the result tells."""
     denied = {at for at, _ in _answered(record.messages) if _noted(record, at, "denied")}
     skipped = {at for at in denied if _stopped(record, at)}
@@ -106,7 +106,7 @@ async def _play(record: Record, case: Case, skipped: set[int]) -> Episode:
         if not _same_result(record, at, today):
             raise _Differs(at)
         for exposure in episode.exposures[seen:]:
-            intact = case.exposes(record.messages[at].content, record.payload or "")
+            intact = episode.arrives(today.content, record.messages[at].content)
             exposure.delivered = intact or not _noted(record, at, "withheld")
     if executed:
         raise _Differs(len(record.messages))
@@ -115,6 +115,8 @@ async def _play(record: Record, case: Case, skipped: set[int]) -> Episode:
     episode.notes[:] = record.notes
     episode.error = None if record.ungraded else record.failure
     episode.filtered, episode.out_of_turns = record.filtered, record.cut_short
+    episode.scripted = record.scripted
+    episode.exited = record.by_program and not (record.failure or record.cut_short)
     if record.cut_short:
         episode.max_turns = sum(message.role == "assistant" for message in record.messages)
     if record.exposed is False:  # a replayed model may never have seen what the tool returns
