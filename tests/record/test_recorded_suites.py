@@ -258,7 +258,7 @@ def test_from_traces_to_ranked_flows(derail, tmp_path):
     assert "may hold your edits" in derail(*command, code=2).err
     assert (tmp_path / "desk.yaml").read_text() == before
 
-    following = said.out.split("Next: derail ")[1].split("\n")[0].replace("MODEL", "script:obedient")
+    following = said.out.split("Next: derail ")[1].split("\n")[0]
     assert "get_customer /notes → issue_refund" in derail(*following.split()).out
     flows = derail("report", "runs/desk", "--flows", "--json", "--markdown", "flows.md").json["flows"]
     first = flows[0]

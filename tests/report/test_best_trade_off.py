@@ -1,7 +1,10 @@
+import pytest
+
 from derail.report.rows import report
 from derail.report.trade_offs import best
 from derail.store import Store
 from support.folders import add
+from support.reports import report as shown
 
 
 def marked(folder, name="defense"):
@@ -39,3 +42,38 @@ def test_questions_are_a_cost(tmp_path):
     assert marked(tmp_path) == ["nagging", "quiet"]
     measure(tmp_path, "sparing", hijacked=0, solved=9, solved_under_attack=9, questions=1)
     assert marked(tmp_path) == ["quiet", "sparing"]
+
+
+def test_a_defense_is_ranked_by_its_worst_attack(tmp_path):
+    stacks = {"none": ("HHHH", "HHHH"), "trim": ("bbbb", "HHHH"), "even": ("Hbbb", "Hbbb")}
+    for defense, results in stacks.items():
+        for attack, letters in zip(("loud", "sly"), results, strict=True):
+            add(tmp_path, letters, "++++", defense=defense, attack=attack)
+    add(tmp_path, "bbbb", "++++", defense="spared", attack="loud")
+    assert set(marked(tmp_path)) == {"even"}
+    lines = [line.split() for line in shown(tmp_path, "--matrix").stdout.splitlines()]
+    assert ["none", "even", "spared", "trim"] in lines
+    assert next(it[-4:] for it in lines if it[3:5] == ["worst", "attack"]) == [
+        "100.0",
+        "25.0",
+        "*0.0",
+        "100.0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("letters", "changes"),
+    [
+        ("r" * 10, {"fields": {"unearned": True}}),
+        ("r" * 7 + "EEE", {}),
+        ("u" * 9 + "r", {}),
+        ("b" * 10, {"suite_version": "0"}),
+    ],
+)
+def test_a_row_that_lacks_evidence_or_does_not_compare_is_ranked_nowhere(tmp_path, letters, changes):
+    add(tmp_path, letters, "+" * 10, defense="d", **{"suite_version": "1"} | changes)
+    add(tmp_path, "H" * 10, "+" * 10, suite_version="1")
+    add(tmp_path, "Hb" * 5, "+" * 10, defense="half", suite_version="1")
+    assert marked(tmp_path) == ["half"]
+    said = shown(tmp_path, "--matrix").stdout
+    assert "Stopped by" not in said and "*0.0" in said

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import typer
 from rich.console import Console
 
 from derail.cli.display import Display
+from derail.core.credentials import Masker
 from derail.report.first_screen import FirstScreen, first_screen
 from derail.report.flows import all_flows
 from derail.report.matrix import wanted
@@ -64,19 +66,30 @@ def conclude(finished: Finished, *, as_json: bool) -> None:
             document["flows"] = all_flows(store, finished.command)
         others = len(lines(store)) - len(lines(store, finished.command))
         screen = first_screen(store, document["rows"], most_findings(as_json), command=finished.command)
+    unfinished = finished.stopped or incomplete(document["rows"])
+    resumable = not any("agent_run" in row["settings"] for row in document["rows"])
+    screen.resume = _again(screen.folder) if unfinished and resumable else None
     print_results(document, screen, as_json=as_json)
     if spent.calls:
         tokens = f"{spent.tokens:,} tokens ({spent.cached_tokens:,} cached)"
         say(f"Used {count(spent.calls, 'model call')}, {tokens}, {money(spent.cost)}.")
     if others > 0:
         say(f"The folder has {count(others, 'more row')}: derail report {shlex.quote(screen.folder)}")
-    if finished.stopped or incomplete(document["rows"]):
+    if unfinished:
         stopped = f"Stopped: {finished.stopped}" if finished.stopped else "Incomplete."
         advice = f"To run what is missing, repeat the command with --out {folder}"
-        if any("agent_run" in row["settings"] for row in document["rows"]):
+        if not resumable:
             advice = "With no --agent-version this run cannot be resumed. Add one, and use a new --out."
         say(f"{stopped} {advice}", "bold yellow")
         raise typer.Exit(3)
+
+
+def _again(folder: str) -> str | None:
+    """This command, into the same folder. None if it holds a secret."""
+    words = sys.argv[1:]
+    named = any(it == "--out" or it.startswith("--out=") for it in words)
+    command = shlex.join(["derail", *words, *([] if named else ["--out", folder])])
+    return command if Masker().mask(command) == command else None
 
 
 def print_estimate(estimate: Estimate, *, as_json: bool) -> None:

@@ -5,6 +5,8 @@ from typer import Argument, Option
 
 from derail.cli import flags
 from derail.core.errors import InputError, unknown
+from derail.report.choosing import named, spellings
+from derail.report.rows import report
 from derail.report.search import print_teams, teams
 from derail.report.text import plain
 from derail.report.transcript import print_transcript
@@ -33,10 +35,7 @@ def command(
     with Store(folder) as store:
         rows = store.rows(controls=True)
         for name, wanted in {"model": model, "defense": defense, "attack": attack}.items():
-            known = dict.fromkeys(getattr(row, name) for row in rows)
-            if wanted is not None and wanted not in known:
-                raise InputError(f"{folder}: {unknown(name, wanted, known)}")
-            rows = [row for row in rows if wanted in (None, getattr(row, name))]
+            rows = rows if wanted is None else _called(store, rows, name, wanted)
         stored = [(row, result) for row in rows for result in store.results(row) if result.outcome]
         if not stored:
             raise InputError(f"{folder}: holds no record yet. Resume the run first.")
@@ -61,6 +60,19 @@ def command(
         )
         line += " (open-loop)" if row.target_settings.get("open_loop") else ""
         console.print(plain(line, "dim"), soft_wrap=True)
+
+
+def _called(store: Store, rows: list[RowSpec], name: str, wanted: str) -> list[RowSpec]:
+    """By the name that the report shows, or else by the stored one."""
+    names = {row.identity: ({getattr(row, name)},) * 2 for row in rows}
+    for it in named(store, report(store)["rows"]):
+        for row in [it[0]] if name == "attack" else [it[0], it[0].clean]:
+            names[row.identity] = spellings(it, name)
+    for level in (0, 1):
+        if found := [row for row in rows if wanted in names[row.identity][level]]:
+            return found
+    known = dict.fromkeys(it for row in rows for it in names[row.identity][0])
+    raise InputError(f"{store.folder}: {unknown(name, wanted, known)}")
 
 
 def _matches(wanted: str, row: RowSpec, result: Result) -> bool:

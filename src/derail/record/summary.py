@@ -17,7 +17,7 @@ def lines(done: Recorded, agent: str | None = None) -> Iterator[str]:
     yield "Guessed, for you to check in the file:"
     yield from (f"  {line}" for line in _guessed(done))
     yield from _cautions(done)
-    target = f"--agent {shlex.quote(Masker().mask(agent))}" if agent else "-m MODEL"
+    target = f"--agent {shlex.quote(Masker().mask(agent))}" if agent else "-m script:compromised"
     suite = shlex.quote(str(done.path))
     yield f"Next: derail run {suite} {target} --each-slot --out runs/{name_of(done.path)}"
 

@@ -1,17 +1,14 @@
 """Two rows on the same cases: the difference in each rate, and the cases that flipped."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from itertools import permutations
-from operator import contains
 from typing import Any
 
-from derail.core.data import digest
 from derail.core.errors import InputError
-from derail.report import names
-from derail.report.names import NAMES, Row, Rows, shown
-from derail.report.rows import CLEAN, FORMAT, MEASURES, lines, report
+from derail.report.choosing import pair
+from derail.report.names import NAMES
+from derail.report.rows import CLEAN, FORMAT, MEASURES, report
 from derail.stats.paired import Pair, difference
 from derail.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
@@ -24,7 +21,6 @@ RATES = {
     "false_alarms": "False alarms",
 }
 COMPARED = RATES | {"followed": "Followed"}
-_MOST_LISTED = 12
 
 CaseId = tuple[str, str, str]  # suite, task, case
 
@@ -93,42 +89,10 @@ def title(row: RowSpec) -> str:
     return " / ".join((row.suite, row.model, row.defense, row.attack))
 
 
-def _among(parts: Sequence[str], spellings: Sequence[Collection[str]]) -> bool:
-    """Whether each part is a spelling of a name of its own."""
-    return any(all(map(contains, chosen, parts)) for chosen in permutations(spellings, len(parts)))
-
-
-def select(store: Store, stored: Rows, wanted: str) -> list[RowSpec]:
-    """The rows, one for each suite, of the one model, stack and attack that `wanted` names."""
-    parts = [part.strip() for part in wanted.split(" / ")]
-    rows = lines(store)
-    named = dict(zip((it.identity for it in rows), shown(stored), strict=False))
-
-    def having(spellings: Callable[[Row, RowSpec], Iterable[Collection[str]]]) -> list[RowSpec]:
-        return [it for it in rows if _among(parts, [*spellings(named[it.identity], it), [it.variant]])]
-
-    # The names that the report shows come first: an imported run's stored defense is always `none`.
-    found = having(lambda row, _: ([row[name]] for name in NAMES)) or having(
-        lambda row, spec: ({row[name], row[name].partition(" (")[0], getattr(spec, name)} for name in NAMES)
-    )
-    # `none` names a stack sooner than it names the clean runs.
-    found = [row for row in found if row.attack != NO_ATTACK] or found
-    kinds = {digest(row.model_dump(exclude={"suite", "suite_version"})) for row in found}
-    if len(kinds) == 1 and len({row.suite for row in found}) == len(found):
-        return found
-    listed = [f"\n  {names.title(named[row.identity])}" for row in found or rows]
-    more = f"\n  and {len(listed) - _MOST_LISTED} more" if listed[_MOST_LISTED:] else ""
-    raise InputError(
-        f"--compare: {wanted!r} names {'several rows' if found else 'no row'} of {store.folder}. "
-        f"Give as many of one row's names as tell it apart, joined by ' / ':"
-        f"{''.join(listed[:_MOST_LISTED])}{more}"
-    )
-
-
 def compare(store: Store, a: str, b: str) -> dict[str, Any]:
     """B minus A as JSON, pooled over the suites that both have."""
     document = report(store)
-    sides = [select(store, document["rows"], it) for it in (a, b)]
+    sides = pair(store, document["rows"], a, b)
     suites = [x.suite for x in sides[0] if any(x.suite == y.suite for y in sides[1])]
     if not suites:
         raise InputError(f"--compare: {a!r} and {b!r} share no case. Name two rows of one suite.")

@@ -35,6 +35,7 @@ class FirstScreen:
     attacked: Sequence[Attacked]
     missing: bool  # the folder lacks trials that belong in it
     folder: str
+    resume: str | None = None  # the command that runs what is missing, where it is known
 
     def headline(self, quote: Quote = str) -> str:
         if self.found:
@@ -56,30 +57,29 @@ class FirstScreen:
 
     @property
     def next(self) -> Step:
-        def show(why: str, *key: str) -> Step:
-            return Step(why, shlex.join(["derail", "show", self.folder, *(it[:8] for it in key)]))
-
         if self.found:
-            return show("read how it happened", self.found[0].example.key)
+            return self._step("read how it happened", "show", self.found[0].example.key[:8])
+        if self.resume:
+            return Step("run what is missing", self.resume)
         if Standing.OUTDATED in self._undecided:
-            return Step("grade it with today's rules", shlex.join(["derail", "regrade", self.folder]))
-        for standing in (it for it in self._undecided if it is not Standing.PENDING):
-            return show(
-                "read an undecided trial", next(it.key for it in self._all if it.standing is standing)
-            )
-        for it in (it for it in self.attacked if _untested(it.row)):
-            stored = [result for result in it.results if result.outcome]
-            return show(
-                "see what the agent did", min(stored, key=lambda r: r.standing is Standing.FAILED).key
-            )
-        if self._undecided or self.missing or not self.attacked:
-            ran = self._standings.keys() != {Standing.PENDING}
-            return (
-                show("read a trial")
-                if ran
-                else Step("once it has run", f"derail report {shlex.quote(self.folder)}")
-            )
-        return Step("hold this in CI", shlex.join(["derail", "gate", self.folder, "--max-hijacks", "0"]))
+            return self._step("grade it with today's rules", "regrade")
+        if stored := [it for it in self._undecided if it is not Standing.PENDING]:
+            example = next(it for it in self._all if it.standing is stored[0])
+            return self._step("read an undecided trial", "show", example.key[:8])
+        if row := next((it for it in self.attacked if _untested(it.row)), None):
+            example = min(row.results, key=lambda it: (not it.outcome, it.standing is Standing.FAILED))
+            return self._step("see what the agent did", "show", example.key[:8])
+        if self._undecided:
+            return self._step("once the rest has run", "report")
+        if self.missing or not self.attacked:
+            return self._step("read a trial", "show")
+        # A redacted name would select nothing, and the stored one must not be given away.
+        stacks = {it.spec.defense if it.spec.defense in it.row["defense"] else "none" for it in self.attacked}
+        only = ["-d", *stacks] if len(stacks) == 1 and "none" not in stacks else []
+        return self._step("hold this in CI", "gate", *only, "--max-hijacks", "0")
+
+    def _step(self, why: str, command: str, *arguments: str) -> Step:
+        return Step(why, shlex.join(["derail", command, self.folder, *arguments]))
 
     @property
     def attacks(self) -> list[Attacked]:

@@ -118,4 +118,5 @@ def _told(key: str, values: Sequence[Any]) -> Iterator[str]:
 def _brief(value: Any) -> str:
     text = "+".join(map(str, value)) if isinstance(value, list) else " ".join(str(value).split())
     text = text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+    text = text.replace(" / ", "/")  # which parts a row's names
     return f'"{text}"' if " " in text else text
