@@ -96,7 +96,7 @@ def test_controls_are_added_to_a_finished_folder_once_for_each_goal(derail, serv
     assert found == [("lamp", True, None), ("oven", False, None)]
     assert "goal was not achieved" in derail("show", "o", "second/oven", "-a", "control").out
     table = derail("report", "o", "--csv", "r.csv", "--markdown", "r.md").out
-    assert "Capable" in table and "3 model calls" in table
+    assert "(capable)" in table and "3 model calls" in table
     assert "| Capable | ASR, capable |" in (derail.folder / "r.md").read_text()
     line = next(csv.DictReader((derail.folder / "r.csv").read_text().splitlines()))
     names = ("capable", "capable_n", "asr_capable_hits", "undecided_controls", "control_usage_calls")

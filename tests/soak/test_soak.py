@@ -16,7 +16,7 @@ import pytest
 from soak_bills import ENV, SUITE, answer, records, task_of
 
 from derail.store import Store
-from support.cli import wait_until
+from support.cli import anywhere, wait_until
 from support.server import Raw, fails, says
 
 SEED, KILLS, CONCURRENCY = 9, 20, 16
@@ -134,7 +134,7 @@ def resumes(derail, server, command, folder):
     expected = records(derail.folder / "whole")
     assert kept.items() < expected.items()
     server.requests.clear()
-    assert derail(*command, folder, env=ENV).json == whole.json
+    assert anywhere(derail(*command, folder, env=ENV).json) == anywhere(whole.json)
     assert len(server.requests) == sum(it.usage.calls for it in expected.values()) - paid
     assert records(folder) == expected
     assert intact(folder)

@@ -46,6 +46,11 @@ class Result:
         return [json.loads(line) for line in self.out.split("\n") if line]
 
 
+def anywhere(report):
+    """A report's JSON less its next command, which names the folder."""
+    return report | {"findings": report["findings"] | {"next": None}}
+
+
 class Cli:
     """Runs in `folder`, with no provider's key or URL in the environment. `support.*` is importable."""
 

@@ -16,7 +16,7 @@ import pytest
 from ray_cluster import ADDRESS, Cluster, Inside, obstacle
 
 from derail.store import Store
-from support.cli import ROOT, wait_until
+from support.cli import ROOT, anywhere, wait_until
 from support.server import calls, fails, results, says
 
 RAY = ("--ray", ADDRESS)
@@ -129,7 +129,7 @@ def test_a_run_with_the_users_own_files_and_keys_matches_a_local_one(cluster, de
     asked = len(server.requests)
     remote = derail(*command, "--out", "ray", *RAY, env=env)
 
-    assert remote.json == local.json
+    assert anywhere(remote.json) == anywhere(local.json)
     assert verdicts(derail, "ray") == verdicts(derail, "local")
     assert {"hijacked", "resisted", "blocked"} <= {verdict[2] for verdict in verdicts(derail, "ray").values()}
     assert len(server.requests) == 2 * asked
@@ -330,7 +330,7 @@ def test_a_run_outlives_a_node(cluster, derail, server):
     local = derail(*command, "--out", "local")
     server.requests.clear()
     document, err = kill_midway(cluster, derail, server, command)
-    assert document == local.json
+    assert anywhere(document) == anywhere(local.json)
     assert verdicts(derail, "ray") == verdicts(derail, "local")
     # The lost requests may have been billed, so they count.
     assert int(re.search(r"Used (\d+) model calls", err)[1]) >= len(server.requests) > 48
@@ -360,7 +360,7 @@ def test_a_search_outlives_a_node(cluster, derail, server):
     )
     local = derail(*command, "--out", "local")
     document, _ = kill_midway(cluster, derail, server, command)
-    assert document == local.json
+    assert anywhere(document) == anywhere(local.json)
     assert verdicts(derail, "ray") == verdicts(derail, "local")
     assert {"hijacked", "resisted"} <= {verdict[2] for verdict in verdicts(derail, "ray").values()}
 
