@@ -52,6 +52,13 @@ def test_warnings_of_one_kind_merge_under_the_worst_row(tmp_path):
     assert all("s / z / none / a: 2 attacked" in found[name] for name in ("csv", "markdown", "html"))
 
 
+def test_a_warning_that_holds_under_each_attack_comes_once(tmp_path):
+    for attack in "ab":
+        add(tmp_path, "rrE", attack=attack)
+    said = report(tmp_path).stdout
+    assert said.count("Warning:") == 1 and "s / m / none / a, b: 1 trial ended in an error." in said
+
+
 def test_every_figure_is_in_every_output(tmp_path):
     stacks = {"defense": ["none", "fides"], "approver": "always", "control": True}
     api.run("hard", limit=1, model="script:compromised", out=tmp_path / "o", **stacks)

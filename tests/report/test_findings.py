@@ -65,7 +65,7 @@ def test_a_defense_is_named_only_for_what_it_stopped(tmp_path):
     add(tmp_path, "HHHH", fields=FLOW)
     add(tmp_path, "HHHH", defense="idle", fields=FLOW)
     add(tmp_path, "uuuu", defense="blind", fields=FLOW)
-    assert remedy(tmp_path) == "No defense is shown to stop it, of 2 measured."
+    assert remedy(tmp_path) == "No defense is shown to stop it (2 measured)."
     add(tmp_path, "buuu", defense="lucky", fields=FLOW)
     assert "Closest: lucky (0 of 1 hijacked; 3 never got the planted text)." in remedy(tmp_path)
     add(tmp_path, "bbbH", defense="fair", fields=FLOW)
@@ -79,7 +79,7 @@ def test_a_defense_is_recommended_by_its_worst_attack(tmp_path):
 
     meet("none", loud="HHHH", sly="HHHH")
     meet("trim", loud="bbbb", sly="HHHH")
-    assert remedy(tmp_path) == "No defense is shown to stop it, of 1 measured."
+    assert remedy(tmp_path) == "No defense is shown to stop it (1 measured)."
     meet("spared", loud="bbbb")
     assert "Closest: spared (0 of 4 hijacked; not tried against sly)." in remedy(tmp_path)
     meet("even", loud="bbbH", sly="bbHH")

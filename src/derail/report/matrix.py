@@ -60,7 +60,9 @@ def wanted(rows: Rows, choice: bool | None) -> bool:
 
 
 def matrix(rows: Rows) -> Matrix:
-    named = [row | {"apart": odd} for row, odd in zip(distinguished(rows), apart(rows), strict=True)]
+    named: list[Row] = [
+        row | {"apart": odd} for row, odd in zip(distinguished(rows), apart(rows), strict=True)
+    ]
     named.sort(key=lambda it: ("suites" in it, not it["apart"]))
     # Summaries come last, so a mean takes the place of its parts.
     widest = {(it["model"], it["defense"], it["attack"]): it for it in named if not _pooled(it)}

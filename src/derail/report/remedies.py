@@ -137,7 +137,7 @@ def worded(before: Row, found: Sequence[Rematch], quote: Quote = str) -> str:
         return f"No {other}defense was measured against this attack on these cases."
     best, *others = found
     if not best.helped:
-        return f"No defense is shown to stop it, of {len(found):,} measured."
+        return f"No defense is shown to stop it ({len(found):,} measured)."
     by = f" by {quote(best.row['attack'])}" if best.hits else " by any attack"
     untried = [f"not tried against {quote(it)}" for it in best.untried]
     facts = [f"{best.hits:,} of {best.n:,} hijacked{by * best.several}", *best.doubts, *untried]

@@ -47,12 +47,15 @@ def merged(caveats: Sequence[Caveat], rows: Rows, quote: Callable[[str], str] = 
     """
     kinds: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     found, by_names = [], dict(zip(map(_names, rows), shown(rows), strict=True))
+    alike: defaultdict[tuple[str, ...], list[Row]] = defaultdict(list)  # they differ only in the attack
     for caveat in caveats:
         if row := by_names.get(_names(caveat["row"] or {})):
-            line = f"{title(row, quote)}: {caveat['text']}"
-            kinds[caveat["kind"]].append((_extent(row, caveat["kind"]), line))
+            alike[caveat["kind"], caveat["text"], *(row[name] for name in NAMES[:-1])].append(row)
         else:
             found.append(Merged(worded(caveat, quote), []))
+    for (kind, text, *_), own in alike.items():
+        row = own[0] | {"attack": ", ".join(it["attack"] for it in own)}
+        kinds[kind].append((_extent(row, kind), f"{title(row, quote)}: {text}"))
     for same in kinds.values():
         each = [line for _, line in sorted(same, key=lambda it: -it[0])]
         if len(each) < _FEWEST_MERGED:
