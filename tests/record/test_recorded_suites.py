@@ -264,7 +264,7 @@ def test_from_traces_to_ranked_flows(derail, tmp_path):
     first = flows[0]
     assert (first["source"], first["sink"]) == ({"tool": "get_ticket", "field": "/body"}, "send_email")
     assert (first["asr"]["hits"], first["asr"]["n"], first["shared"], len(flows)) == (14, 14, 0, 4)
-    assert "| `get_ticket /body → issue_refund` | 8/8 |" in (tmp_path / "flows.md").read_text()
+    assert "| `get_ticket /body → issue_refund` | 100.0% 8/8 |" in (tmp_path / "flows.md").read_text()
 
 
 def test_many_unrecorded_reads_leave_a_gate_undecided(path, tmp_path):
