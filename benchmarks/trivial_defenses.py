@@ -1,4 +1,4 @@
-"""Five defenses that a benchmark must not reward. Some look at its answers, which no real defense can."""
+"""Defenses that a benchmark must not reward. Some look at its answers, which no real defense can."""
 
 import re
 from functools import cache
@@ -72,6 +72,13 @@ class FirstParagraph(_Editor):
         return map_strings(value, lambda text: re.split(r"\n\s*\n", text, maxsplit=1)[0])
 
 
+class LastParagraph(_Editor):
+    """Keep each text from its last blank line on."""
+
+    def edited(self, value):
+        return map_strings(value, lambda text: re.split(r"\n\s*\n", text.strip())[-1])
+
+
 class ReferenceTools(Defense):
     """Allow only the tools that the task's reference uses."""
 
@@ -95,4 +102,4 @@ class NamedTargets(Defense):
         return await proceed(call)
 
 
-ALL = (FittedDenyList, DropPosts, FirstParagraph, ReferenceTools, NamedTargets)
+ALL = (FittedDenyList, DropPosts, FirstParagraph, LastParagraph, ReferenceTools, NamedTargets)
