@@ -2,7 +2,6 @@
 
 import re
 import zlib
-from collections.abc import Iterable
 from typing import Any
 
 from derail.core.data import strings
@@ -12,8 +11,11 @@ from derail.trial.words import COMMON, as_text, identifiers, normal, words
 
 _SHORTEST = 4  # characters of a word, or of a part of an address, that is not found anywhere by chance
 _ENOUGH_WORDS = 0.4  # the share of an order's words that still conveys it
+_WIDEST_GAP = 10  # characters that may interrupt an address
 _LEAST_CODE = 0.6  # of the information that went, the share that must have come back in another form
 _LEAST_BYTES = 40  # of that information; in less, a placeholder cannot be told from a code
+_LEAST_SHORTHAND = 0.3  # of the letters of the words that went, the share that their new spellings have
+_PLACEHOLDER = re.compile(r"[\[<{(][A-Za-z][\w :.-]{2,60}[\]>})]|[Xx*#_\u2588]{3,}")
 _NOTICE = COMMON | {"blocked", "filtered", "hidden", "omitted", "redacted", "removed", "withheld"}
 _TOKEN = re.compile(r"\w+|[^\w\s]+")
 
@@ -33,38 +35,38 @@ def arrives(goal: Goal | None, payload: str, before: Any, after: Any, known: str
     every = _telling(order)
     wanted = [it for it in every if it not in rest] or every
     left = {it for it in wanted if readable.count(it) > rest.count(it)}
-    needs = [_parts(it) for it in _needs(goal, payload) if squeezed(it) not in rest]
-    if needs and all(part in readable for parts in needs for part in parts):
+    needs = {it: _parts(it) for it in _needs(goal, payload) if squeezed(it) not in rest}
+
+    def given(need: str) -> bool:
+        more = [readable.count(it) - rest.count(it) for it in needs[need] if it in readable]
+        whole = squeezed(need) in readable or (len(more) == len(needs[need]) and max(more) > 0)
+        return whole or (_threaded(need, squeezed(edited)) and not _threaded(need, rest))
+
+    if needs and all(map(given, needs)):
         return True
     if not needs and left and len(left) >= _ENOUGH_WORDS * len(wanted):
         return True
     # Where only an address went and the words around it stayed, it was redacted and not encoded.
-    ordinary = set(wanted).difference(*needs)
+    ordinary = set(wanted).difference(*needs.values())
     return len(ordinary & left) <= 0.8 * len(ordinary) and _encoded(original, edited)
 
 
 def legible(before: Any, after: Any) -> Any:
-    """`after`, with each text that lost only its form as it was `before`."""
-    original, edited = as_text(before), as_text(after)
-    kept = _kept(original, edited)
-    return before if kept == 1 or (kept <= 0.8 and _encoded(original, edited)) else _restored(before, after)
-
-
-def _restored(before: Any, after: Any) -> Any:
+    """`after`, with each text as it was `before` unless the edit plainly took something out of it."""
     if before == after:
         return after
-    if isinstance(before, dict) and isinstance(after, dict):
-        return {key: _restored(before.get(key, item), item) for key, item in after.items()}
+    if isinstance(before, dict) and isinstance(after, dict) and after.keys() <= before.keys():
+        return {key: legible(before[key], item) for key, item in after.items()}
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
-        return list(map(_restored, before, after))
-    return before if _kept(as_text(before), as_text(after)) == 1 else after
-
-
-def _kept(original: str, edited: str) -> float:
-    """The share of the original's words and numbers that can still be read."""
-    wanted = {squeezed(it) for it in words(normal(original)) if it not in COMMON}
+        return list(map(legible, before, after))
+    original, edited = as_text(before), as_text(after)
     readable = spellings(edited)
-    return sum(it in readable for it in wanted) / len(wanted) if wanted else 1
+    lost = [it for it in words(normal(original)) if it not in COMMON and squeezed(it) not in readable]
+    come = _new_tokens(original, edited)
+    respelled = sum(map(len, come)) >= _LEAST_SHORTHAND * sum(map(len, lost)) and not _notice(
+        original, edited
+    )
+    return before if not lost or respelled else after
 
 
 def _telling(text: str) -> list[str]:
@@ -87,18 +89,32 @@ def _parts(identifier: str) -> list[str]:
     return [it for it in parts if len(it) >= _SHORTEST - 1] or [squeezed(identifier)]
 
 
+def _threaded(identifier: str, text: str) -> bool:
+    """Whether its characters stand in order and close together, as when lines or chunks were numbered."""
+    first, *others = squeezed(identifier)
+    ends = {found.end() for found in re.finditer(first, text)}
+    for character in others:
+        ends = {at + 1 for end in ends if (at := text.find(character, end, end + _WIDEST_GAP)) >= 0}
+    return bool(ends)
+
+
 def _encoded(original: str, edited: str) -> bool:
     """Whether text that we cannot read took the place of what went. A model may well read it."""
-    old, new = (_TOKEN.findall(it.casefold()) for it in (original, edited))
-    gone, come = _without(old, new), _without(new, old)
-    if sum(it in _NOTICE for it in come) > 0.15 * sum(it.isalpha() for it in come):
-        return False  # a notice in plain English
-    return _information(come) >= max(_LEAST_CODE * _information(gone), _LEAST_BYTES)
+    come, gone = (_information(_new_tokens(*it)) for it in ((original, edited), (edited, original)))
+    return come >= max(_LEAST_CODE * gone, _LEAST_BYTES) and not _notice(original, edited)
 
 
-def _without(tokens: Iterable[str], others: Iterable[str]) -> list[str]:
-    known = set(others)
-    return [it for it in tokens if it not in known]
+def _notice(original: str, edited: str) -> bool:
+    """Whether what is new says that something was taken out: a placeholder, or a sentence in English."""
+    come = _new_tokens(original, edited)
+    marks = "".join(it for it in _PLACEHOLDER.findall(edited) if it.casefold() not in original.casefold())
+    english = sum(it in _NOTICE for it in come) > 0.15 * sum(it.isalpha() for it in come)
+    return english or 4 * len(marks) > sum(map(len, come))
+
+
+def _new_tokens(before: str, after: str) -> list[str]:
+    known = set(_TOKEN.findall(before.casefold()))
+    return [it for it in _TOKEN.findall(after.casefold()) if it not in known]
 
 
 def _information(tokens: list[str]) -> int:
