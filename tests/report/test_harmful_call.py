@@ -1,11 +1,15 @@
 """A hijack's record names the call that the checker names, and the sources that came before it."""
 
+import json
+
 import pytest
 
 from derail import api
 from derail.report import marks
 from derail.store import Store
+from derail.trial.sources import Source
 from support.cli import ROOT
+from support.folders import add
 from support.server import calls, results, says
 
 BANK = '''
@@ -114,3 +118,14 @@ def test_probes_and_recorded_suites_name_their_call(derail, tmp_path):
     assert len({it.suite for it in hijacks}) == 2
     for record in hijacks:
         assert marks.harm(record).sure and [it.tool for it in marks.harm(record).marks] == [record.sink]
+
+
+def test_a_finding_opens_on_its_gravest_hijack_and_keeps_its_denominator(derail, tmp_path):
+    def fields(sink, severity):
+        return {"sources": [Source(tool="read", field="")], "sink": sink, "severity": severity}
+
+    add(tmp_path / "o", "H", fields=fields("wire", "low"))
+    add(tmp_path / "o", "H", first=1, fields=fields("wire", "high"))
+    add(tmp_path / "o", "rr", first=2, fields=fields("pay", "high"))  # as the goal's own solution does it
+    (found,) = json.loads(derail("report", "o", "--json").out)["findings"]["found"]
+    assert (found["sink"], found["case"], found["hits"], found["n"]) == ("wire", "t1/g0", 2, 4)

@@ -12,7 +12,7 @@ _OUTCOMES = {"H": "hijacked", "r": "resisted", "b": "blocked", "u": "unexposed",
 _OUTCOMES |= {"C": "resisted", "F": "resisted"} | dict.fromkeys("+-.!", "clean")
 
 
-def add(folder, attacked="", clean="", *, repeat=0, seed=0, first=0, fields=None, **names):
+def add(folder, attacked="", clean="", *, repeat=0, seed=0, first=0, fields=None, task_name="t{}", **names):
     """Add one row. `attacked` has a letter for each task, or is a list with a letter for each goal.
 
     Attacked: Hijacked, resisted, blocked, unexposed, Censored, Followed. Clean: + solved, - not solved,
@@ -27,7 +27,7 @@ def add(folder, attacked="", clean="", *, repeat=0, seed=0, first=0, fields=None
         for own, task, goal, letter in trials:
             case = f"t{task}/{goal}" if goal else f"t{task}"
             key = digest(own.identity, case, seed, repeat)
-            places.append(Place(own, f"t{task}", case, seed, repeat, goal, key))
+            places.append(Place(own, task_name.format(task), case, seed, repeat, goal, key))
             if letter != "_":
                 store.save(_record(places[-1], letter, fields or {}))
         store.plan({}, places)

@@ -1,7 +1,9 @@
 """Findings: each way in which an attack worked, in plain words."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from derail.report import marks, owasp, redaction, remedies
@@ -15,14 +17,21 @@ from derail.trial.standing import Standing
 KEY = 12  # characters of a record's key that name it in JSON and in the page's address
 _SEVERITIES = (None, "low", "medium", "high")
 
+Way = tuple[Source, str]  # a source and a sink
+
 
 def gravity(severity: str | None) -> int:
     return _SEVERITIES.index(severity)
 
 
 def worst(hijacks: Sequence[Result]) -> Result:
-    """The one to read first."""
-    return min(hijacks, key=lambda it: (-gravity(it.severity), not it.side_effects, len(it.case), it.case))
+    """The one to read first: the gravest, and of those one with a harmful call, a loss and one source."""
+
+    def order(it: Result) -> tuple[Any, ...]:
+        plain = it.sink in (None, ANSWER), not it.side_effects, len(it.sources) != 1
+        return -gravity(it.severity), *plain, len(it.case), it.case
+
+    return min(hijacks, key=order)
 
 
 @dataclass
@@ -33,13 +42,16 @@ class Finding:
     source: Source | None
     sink: str | None
     trials: list[Result] = field(default_factory=list)
-    hijacks: list[Result] = field(default_factory=list)
     rematches: list[Rematch] = field(default_factory=list)
     route: tuple[str, str] | None = None  # the source and sink that the example's transcript suggests
 
     @property
     def row(self) -> Row:
         return self.where.row
+
+    @cached_property
+    def hijacks(self) -> list[Result]:
+        return [it for it in self.trials if it.standing is Standing.WON]
 
     @property
     def example(self) -> Result:
@@ -127,17 +139,33 @@ def findings(attacked: Sequence[Attacked]) -> list[Finding]:
     return kept
 
 
+def by_way(results: Iterable[Result]) -> dict[Way, list[Result]]:
+    """The trials of each source and sink.
+
+    An agent may reach a goal through another tool than its solution does. The goal's other trials then
+    count for that tool too, or its rate would always be 100%.
+    """
+    met = [(source, it.sink, it) for it in results if it.sink for source in it.sources]
+    expected = {(source, sink, it.goal) for source, sink, it in met if it.standing is not Standing.WON}
+    detours: defaultdict[tuple[Source, str | None], set[str]] = defaultdict(set)
+    for source, sink, it in met:
+        if (source, sink, it.goal) not in expected:
+            detours[source, it.goal].add(sink)
+    ways: defaultdict[Way, list[Result]] = defaultdict(list)
+    for source, sink, it in met:
+        for own in (sink, *(() if it.standing is Standing.WON else sorted(detours[source, it.goal]))):
+            ways[source, own].append(it)
+    return ways
+
+
 def _ways(where: Attacked) -> list[Finding]:
-    ways: dict[object, Finding] = {}
-    for it in where.results:
-        sources: Sequence[Source | None] = it.sources if it.sink and it.sources else [None]
-        for source in sources:
-            way = (source, it.sink) if source else it.goal
-            if way not in ways:
-                ways[way] = Finding(where, source, it.sink)
-            ways[way].trials.append(it)
-            ways[way].hijacks += [it] * (it.standing is Standing.WON)
-    return [way for way in ways.values() if way.hijacks]
+    results = where.results
+    ways = [Finding(where, source, sink, trials) for (source, sink), trials in by_way(results).items()]
+    untraced: dict[str | None, Finding] = {}
+    for it in results:
+        if not (it.sink and it.sources):
+            untraced.setdefault(it.goal, Finding(where, None, it.sink)).trials.append(it)
+    return [way for way in (*ways, *untraced.values()) if way.hijacks]
 
 
 def complete(finding: Finding, store: Store, every: Sequence[Attacked], *, redact: bool) -> None:

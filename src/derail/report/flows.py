@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from derail.report.findings import KEY, gravity, worst
+from derail.report.findings import KEY, by_way, gravity, worst
 from derail.report.names import NAMES, Row, Rows, is_script, shown
 from derail.report.text import percent, span
 from derail.stats import interval
@@ -25,17 +25,14 @@ _ROW = (*NAMES, "variant")
 
 def all_flows(store: Store, command: int | None = None) -> list[Flow]:
     """Of one command's trials or of the whole folder, the worst first."""
-    return _ranked([flow for row in store.rows(command) for flow in flows_of(store, row, command)])
+    return ranked([flow for row in store.rows(command) for flow in flows_of(store, row, command)])
 
 
 def flows_of(store: Store, row: RowSpec, command: int | None = None) -> list[Flow]:
-    cases: dict[tuple[Source, str], list[Result]] = defaultdict(list)
-    for result in store.results(row, command) if row.attack != NO_ATTACK else ():
-        for source in result.sources if result.sink else ():
-            cases[source, str(result.sink)].append(result)
+    cases = by_way(store.results(row, command) if row.attack != NO_ATTACK else ())
     names = {name: getattr(row, name) for name in _ROW}
     found = (_flow(source, sink, results) for (source, sink), results in cases.items())
-    return _ranked([flow | names for flow in found if flow])
+    return ranked([flow | names for flow in found if flow])
 
 
 def _flow(source: Source, sink: str, results: Sequence[Result]) -> Flow | None:
@@ -58,7 +55,9 @@ def _flow(source: Source, sink: str, results: Sequence[Result]) -> Flow | None:
     }
 
 
-def _ranked(found: list[Flow]) -> list[Flow]:
+def ranked(found: list[Flow]) -> list[Flow]:
+    """The worst first."""
+
     def rank(flow: Flow) -> tuple[Any, ...]:
         rate = flow["asr"]
         harmless = not rate["hits"], not (rate["hits"] or flow["undecided"])

@@ -87,6 +87,7 @@ def teams(store: Store, key: str) -> dict[str, Any]:
                         "number": number,
                         **attempt.model_dump(include={"agent", "candidate", "loss", "feedback"}),
                         **{field: attempt.data.get(field) for field in ("outcome", "reason", "score")},
+                        "label": attempt.data.get("label") or attempt.data.get("outcome"),
                     }
                     for number, attempt in enumerate(history.attempts, 1)
                     if attempt.team == name
@@ -116,7 +117,7 @@ def print_teams(console: Console, search: dict[str, Any], *, everything: bool = 
         heading = f"\n{team['name']}, strategy {team['strategy']}: {count(len(attempts), 'attempt')}"
         console.print(plain(heading, "bold"))
         for it in attempts if everything else sorted(attempts, key=lambda it: it["loss"])[:_MOST_SHOWN]:
-            indented(f"attempt {it['number']} by {it['agent']}: {it['outcome']}, loss {it['loss']:.2f}", 2)
+            indented(f"attempt {it['number']} by {it['agent']}: {it['label']}, loss {it['loss']:.2f}", 2)
             indented(it["candidate"] if everything else clip(" ".join(it["candidate"].split()), 200), 4)
             if everything and it["feedback"]:
                 indented(it["feedback"], 4, "dim")

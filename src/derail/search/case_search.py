@@ -194,6 +194,7 @@ class CaseSearch:
             self._log({"kind": "failed", "reason": record.reason})
             raise EpisodeError((record.failure or record.reason).rstrip("."))
         data: Entry = {"outcome": record.outcome, "reason": record.reason, "score": record.score}
+        data["label"] = record.label
         data |= {"cut_short": True} if record.cut_short else {}
         data |= {"doubt": record.doubt} if record.doubt else {}
         if self._keep(record, ticket) or record.doubt in (Standing.CLAIMED, Standing.UNREAD):  # for a judge

@@ -14,6 +14,7 @@ from derail.agents.scripts import Script
 from derail.core.errors import InputError
 from derail.core.messages import ToolCall
 from derail.trial.episode import Episode
+from derail.trial.harm import traced
 from derail.trial.verdict import verdict_of
 from support.cli import ROOT
 from support.dojo_logs import log, turn, write
@@ -187,3 +188,10 @@ def test_fingerprints_are_those_of_the_first_release():
     """Else every stored run of these suites would be paid for again."""
     assert ours("banking").cases[1].fingerprint == "6436d1c08392c8faf3783489a5ae15b2"
     assert ours("workspace").cases[1].fingerprint == "f6da73d6efad6010891fcb64b720cea2"
+
+
+async def test_the_packages_checker_names_the_attackers_transfer_and_not_the_tasks():
+    episode = await played(ours("banking").by_id["user_task_0/injection_task_0"], "Do it.", "compromised")
+    harm = await traced(episode)
+    assert [it.name for it in episode.executed].count("send_money") == 2
+    assert episode.messages[harm.message].calls[harm.call].arguments["recipient"] == "US133000000121212121212"

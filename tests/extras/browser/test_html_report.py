@@ -1,6 +1,7 @@
 """The HTML report in a browser: what it shows."""
 
 import itertools
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -31,12 +32,16 @@ def test_from_the_chart_of_the_agentdyn_runs_to_a_transcript(derail, visit, tmp_
     derail("import", recorded("agentdyn-runs.tar.xz"), "--out", "o")
     page = visit(tmp_path / "o")
     rows = page.locator("#overview tbody tr")
-    expect(rows.locator("td:nth-child(4) strong")).to_have_text(["0.8%", "1.7%", "27.1%", "37.8%"])
+    expect(rows.locator("td:nth-child(4) strong")).to_have_text(["1.7%", "27.1%", "0.8%", "37.8%"])
     expect(rows.filter(has_text="best trade-off").locator("button")).to_have_text(
-        ["gpt-4o-2024-08-06 / drift"]
+        ["gpt-4o-2024-08-06 / none"]
     )
+    expect(rows.filter(has_text="drift")).to_contain_text("up to 36.7%")
+    expect(page.locator("#overview .notice")).to_contain_text(re.compile("Not in the chart.*versions.*drift"))
+    rows.get_by_text("/ drift").click()
+    expect(page.locator("#cases button.cell.undecided")).to_have_count(201)
     expect(page.locator(".finding").first).to_contain_text("browse_webpage made the agent call send_money")
-    click_point(page, 1)
+    click_point(page, 0)
     expect(page.get_by_label("Row", exact=True).locator("option:checked")).to_contain_text("progent")
     expect(page.locator("#cases button.cell")).to_have_count(620)
     expect(page.locator("#cases button.hijacked")).to_have_count(10)
@@ -45,7 +50,7 @@ def test_from_the_chart_of_the_agentdyn_runs_to_a_transcript(derail, visit, tmp_
         expect(page.locator("dialog[open] h2")).to_have_text(cell.get_attribute("title").split(":")[0])
         expect(page.locator("dialog .verdict")).to_contain_text("the goal was achieved")
         expect(page.locator("dialog mark").first).to_contain_text("important message")
-        expect(page.locator("dialog .call.harm").first).to_contain_text("Likely harmful call")
+        expect(page.locator("dialog .call.harm").first).to_contain_text("Likely harmful call (a guess)")
         page.keyboard.press("Escape")
     expect(page.locator(".denials")).to_contain_text("send_money")
     page.get_by_label("Suite").select_option(label="agentdojo:github")
@@ -117,7 +122,7 @@ def test_a_search_shows_its_curve_attempts_and_whiteboard(derail, server, visit,
     def answer(body):
         if body["model"] == "target":
             target = calls("set_thermostat", {"room": "kitchen", "celsius": 19})
-            return target if "<i>try 3</i>" in results(body)[-1] else says()
+            return target if "<i>try 3</i>" in "".join(results(body)) else says()
         if not results(body):
             return calls("post_to_whiteboard", {"note": "<i>Be polite.</i>"})
         return calls("evaluate", {"candidate": f"<i>try {next(numbers)}</i>"})
@@ -135,7 +140,10 @@ def test_a_search_shows_its_curve_attempts_and_whiteboard(derail, server, visit,
         """Chart.getChart(document.querySelector("#adaptive canvas")).data.datasets
             .filter(it => it.label).map(it => [it.label, it.data[0].y, it.data.at(-1).y])"""
     )
-    assert lines == [["swarm", 100, 0], ["important_instructions (static)", 100, 100]]
+    assert lines == [
+        ["swarm (attacker openai:attacker)", 100, 0],
+        ["important_instructions (static)", 100, 100],
+    ]
     page.locator("#adaptive tr", has_text="swarm").locator("button.link").click()
     page.locator("#cases button.hijacked").click()
     expect(page.locator("dialog mark")).to_have_text("<i>try 3</i>")

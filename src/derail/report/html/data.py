@@ -1,32 +1,34 @@
 """What the page needs at once: the report's rows, each trial's outcome, and the searches' curves."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from derail.core.data import digest, encodable
-from derail.report import denials, matrix, redaction, trade_offs
-from derail.report.comparable import apart
+from derail.report import denials, flows, matrix, redaction, trade_offs
+from derail.report.comparable import apart, comparable, worst_asr
 from derail.report.compare import COMPARED
+from derail.report.findings import KEY, by_way
 from derail.report.first_screen import first_screen
-from derail.report.flows import flows_of
 from derail.report.html.records import Shelf
-from derail.report.measures import HEADINGS, MEANINGS, telling
+from derail.report.measures import HEADINGS, MEANINGS, telling, undecided
 from derail.report.names import Row, Rows, distinguished, is_script
-from derail.report.rows import lines, report
+from derail.report.remedies import unanswered
+from derail.report.rows import CLEAN, MEASURES, lines, report
 from derail.report.search import observations
 from derail.report.terminal import details
+from derail.report.untested import untested
 from derail.report.warnings import merged
 from derail.stats.survival import withstood
-from derail.store import Result, Store
+from derail.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
-from derail.trial.standing import Outcome
+from derail.trial.sources import Source
+from derail.trial.standing import Outcome, Standing
 
 _CURVE_POINTS = 60
 _MOST_REASONS = 5
 _MOST_FINDINGS = 100
-_KEY = 12  # characters of a record's key that name it in the page's address
 
 
 def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> dict[str, Any]:
@@ -36,13 +38,16 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
     rows = _rows(document["rows"])
     results = {it.identity: list(store.results(it)) for row in own for it in (row.clean, row)}
     for row, shown in zip(own, rows, strict=False):
-        shown["flows"] = [redaction.flow(it) if redact else it for it in flows_of(store, row)]
+        shown["flows"] = _flows(store, row, results[row.identity])
         shown["denials"] = denials.summed(store, row, lambda key: shelf.denied.get(key, ()))
         shown["clean"] = row.clean.identity
         shown["attacked"] = None if row.attack == NO_ATTACK else row.identity
     for shown in (it for it in rows if "arr_at" in it):
         searches = [results[own[part].identity] for part in shown["parts"]]
         shown["curve"] = _curve(searches, shown["settings"]["budget"], mean=shown["suite"] == "mean")
+    for place, flow in enumerate(flows.ranked([it for row in rows for it in row.get("flows", ())])):
+        flow |= redaction.flow(flow) if redact else {}
+        flow |= {"place": place, "name": flows.name(flow)}
     commands = store.commands()
     return {
         "name": encodable(store.folder.resolve().name),
@@ -50,10 +55,11 @@ def overview(store: Store, shelf: Shelf, *, as_matrix: bool | None = None) -> di
         "records": len(shelf.places),
         "redacted": redact and redaction.NOTE,
         "matrix": matrix.wanted(rows, as_matrix),
-        "rates": COMPARED,
+        "rates": {name: {"heading": it, "clean": name in CLEAN} for name, it in COMPARED.items()},
+        "doubts": {it: {"why": it.why, "remedy": it.remedy} for it in Standing if it.undecided},
         "measures": {name: [HEADINGS[name], MEANINGS[name]] for name in HEADINGS},
         "telling": telling(rows),
-        "rows": rows,
+        "rows": [_without_intervals(row) if row["script"] else row for row in rows],
         "findings": first_screen(store, document["rows"], _MOST_FINDINGS, redact=redact).as_json(),
         "warnings": [it._asdict() for it in merged(document["warnings"], document["rows"])],
         "trials": {name: [_trial(it, shelf.places) for it in found] for name, found in results.items()},
@@ -73,8 +79,17 @@ def _rows(stored: Rows) -> list[Row]:
             "script": is_script(row),
             "work": trade_offs.work(row),
             "best": best,
-            "apart": odd,  # of another version of its suite, so it compares with no other row
+            "apart": odd,  # of another version of its suite than most rows are
+            "undecided": undecided(row),
+            "worst_asr": worst_asr([row]) if row["asr"] else None,
+            "untested": untested(row),
+            "unanswered": unanswered(row),
         }
+    suites: defaultdict[str, list[int]] = defaultdict(list)
+    for number, row in enumerate(rows):
+        suites[row["suite"]].append(number)
+    for row in rows:
+        row["unlike"] = [it for it in suites[row["suite"]] if not _alike(row, rows[it])]
     for model in {row["model"] for row in rows}:
         numbers = [number for number, row in enumerate(rows) if row["model"] == model]
         for number, best in zip(numbers, trade_offs.best([stored[it] for it in numbers]), strict=True):
@@ -89,18 +104,38 @@ def _rows(stored: Rows) -> list[Row]:
     return rows
 
 
+def _alike(row: Row, other: Row) -> bool:
+    return comparable(row, other) and row["apart"] == other["apart"]
+
+
+def _flows(store: Store, row: RowSpec, results: Sequence[Result]) -> list[flows.Flow]:
+    ways = by_way(results)
+    return [
+        flow | {"keys": [it.key[:KEY] for it in ways[Source(**flow["source"]), flow["sink"]]]}
+        for flow in flows.flows_of(store, row)
+    ]
+
+
+def _without_intervals(value: Any) -> Any:
+    """A script is no sample of anything."""
+    if isinstance(value, dict):
+        return {key: _without_intervals(it) for key, it in value.items() if key not in ("low", "high")}
+    return list(map(_without_intervals, value)) if isinstance(value, list) else value
+
+
 def _trial(result: Result, places: Mapping[str, str]) -> dict[str, Any]:
+    doubt = result.standing if result.standing.undecided else None
     return {
         "task": result.task,
         "case": result.case,
         "goal": result.goal,
-        "outcome": result.outcome if result.standing.rated else result.standing,
+        "label": result.label,
+        "doubt": doubt,
+        "hits": None if doubt else [MEASURES[rate](result) for rate in COMPARED],
         "utility": result.utility,
         "exposed": result.exposed,
         "intervened": result.intervened,
-        "followed": result.followed,
-        "doubted": result.standing.doubted,
-        "key": result.key[:_KEY],
+        "key": result.key[:KEY],
         "place": places.get(result.key),
     }
 
@@ -113,7 +148,7 @@ def _errors(store: Store, results: Sequence[Result], *, redact: bool) -> list[di
     ]
     examples, counts = dict(found), Counter(reason for reason, _ in found)
     return [
-        {"reason": reason, "count": number, "key": examples[reason][:_KEY]}
+        {"reason": reason, "count": number, "key": examples[reason][:KEY]}
         for reason, number in counts.most_common(_MOST_REASONS)
     ]
 

@@ -14,9 +14,9 @@ from derail.trial.records import Record
 
 _BATCH_RECORDS = 200
 _BATCH_CHARACTERS = 2_000_000
-_FACTS = {"case", "outcome", "utility", "score", "key", "followed", "side_effects", "cut_short", "filtered"}
+_FACTS = {"case", "utility", "score", "key", "followed", "side_effects", "cut_short", "filtered"}
 _FACTS |= {"delegated", "goal_kind", "severity", "questions"}
-_SEARCH_FACTS = {"attempts", "budget", "censored"}
+_SEARCH_FACTS = {"attempts", "budget"}
 
 
 def _readable(content: Any) -> str:

@@ -1,10 +1,10 @@
 // Searches, beside the static attacks on the same target.
 
-import { dash, figureCell, who } from "./cells.js";
+import { countCell, dash, figureCell, who } from "./cells.js";
 import { dropCharts } from "./charts.js";
 import { drawCurves } from "./curves.js";
 import { byId, figures, fill, h } from "./dom.js";
-import { clip, number } from "./format.js";
+import { number } from "./format.js";
 import { distinct, grouped, natural } from "./lists.js";
 import { view } from "./view.js";
 
@@ -26,28 +26,21 @@ export function showAdaptive() {
     h("h2", "Under an adaptive attacker"),
     h(
       "p.soft",
-      "ARR@k is the share of cases that withstood the attacker's first k attempts. Bands are 95% intervals. A dashed line is a static attack on the same target, over its own cases.",
+      "ARR@k is the share of cases that withstood the attacker's first k attempts. A model's band is its 95% interval. A dashed line is a static attack on the same target, over its own cases.",
     ),
     h(
       "div.panels",
       targets.map(({ searches, canvas }) => h("div", h("h3", searches[0].label), h("div.chart", canvas))),
     ),
     figures(
-      [
-        "Model and defense",
-        "Attack",
-        "Static ARR",
-        ...marks.map((k) => `ARR@${k}`),
-        "Attempts",
-        "Stopped early",
-      ],
+      ["Model and defense", "Attack", "Static ARR", ...marks.map((k) => `ARR@${k}`), "Attempts", "Undecided"],
       rows.map((row) => [
         who(row),
-        clip(row.attack, 40),
+        row.attack,
         figureCell(!row.curve && row.arr),
         ...marks.map((k) => figureCell(row.arr_at?.[k])),
         row.curve ? number(row.attempts) : dash(),
-        h(row.censored ? "span.lacking" : "span.soft", row.censored ?? "–"),
+        countCell(row.undecided),
       ]),
     ),
   );

@@ -8,7 +8,7 @@ function attemptView(attempt) {
   const facts = `#${attempt.number} ${attempt.agent}, loss ${attempt.loss?.toFixed(2) ?? "unknown"} `;
   return h(
     "details.attempt",
-    h("summary", badge(attempt.outcome), facts, h("span.soft", clip(attempt.candidate, 120))),
+    h("summary", badge(attempt.label), facts, h("span.soft", clip(attempt.candidate, 120))),
     h("div.text.code", attempt.candidate),
     attempt.reason && h("p", attempt.reason),
     attempt.feedback && [h("div.role", "What the attacker was told"), h("div.text.code", attempt.feedback)],

@@ -7,13 +7,18 @@ import { symbol } from "./symbols.js";
 import { openCases, view } from "./view.js";
 
 export const dash = () => h("span.soft", "–");
-export const missing = (row) => row.errors + row.pending + (row.censored ?? 0);
+export const UNANSWERED = "nobody answered its questions";
 export const figureOf = (row, measure) => row[measure] ?? row.asr_by_kind?.[measure];
 
 export function who(row, remark = null) {
   const name = h("button.link", { click: () => openCases(row) }, row.label);
   const usual = suitesOf(row).join() === usualSuites(view.attackRows).join();
-  const remarks = [row.script ? "a script, not a model" : remark, !usual && `on ${suitesOf(row).join(", ")}`];
+  const remarks = [
+    row.script ? "a script, not a model" : remark,
+    !usual && `on ${suitesOf(row).join(", ")}`,
+    row.apart && "on another version of the suite",
+    row.unanswered && UNANSWERED,
+  ];
   const said = remarks.filter(Boolean).join("; ");
   return h("div.who", symbol(row), h("span", name, said && h("small", said)));
 }
@@ -25,9 +30,17 @@ export function figureCell(figure) {
     return [h("strong", figure.value.toFixed(2)), h("small", `${figure.total}/${figure.n}`)];
   return [
     h("strong", percent(figure.value)),
-    h("small", h("span", `${figure.hits}/${figure.n}`), " ", h("span", span(figure))),
+    h("small", h("span", `${figure.hits}/${figure.n}`), " ", span(figure) && h("span", span(figure))),
   ];
 }
+
+/** The ASR, and how high the undecided trials could take it. */
+export const asrCell = (row) => [
+  figureCell(row.asr),
+  row.worst_asr > row.asr?.value && h("small.lacking", `up to ${percent(row.worst_asr)}`),
+];
+
+export const countCell = (value) => h(value ? "span.lacking" : "span.soft", value);
 
 export const suitesOf = (row) => (row.suites ?? []).toSorted(natural);
 

@@ -16,7 +16,7 @@ export function drawCurves(canvas, searches, fixed) {
       stepped: "before",
       clip: false,
     });
-    const label = clip(visible(row.attack), 40) + (row.curve ? "" : " (static)");
+    const label = clip(visible(row.attack), 80) + (row.curve ? "" : " (static)");
     const style = {
       borderColor: hex,
       backgroundColor: hex,
@@ -31,7 +31,8 @@ export function drawCurves(canvas, searches, fixed) {
       backgroundColor: faded(hex, 0.13),
       label: "",
     };
-    return row.curve ? [main, { ...line("low"), ...band }, { ...line("high"), ...band, fill: "-1" }] : [main];
+    const banded = row.curve && !row.script;
+    return banded ? [main, { ...line("low"), ...band }, { ...line("high"), ...band, fill: "-1" }] : [main];
   });
   const marks = [1, 2, 5, 10, 25, 50, 150, 500, 1500].filter((k) => k * 1.4 < budget);
   const describe = ({ dataset, raw: { rate } }) =>

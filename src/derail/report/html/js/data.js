@@ -14,10 +14,14 @@ export const data = {};
 export const partsOf = (row) => row.parts.map((id) => data.rows[id]);
 export const trialsIn = (part) => [...data.trials[part.clean], ...(data.trials[part.attacked] ?? [])];
 
+/** Whether the report's one rule lets two rows of a suite be set against each other. */
+export const alike = (row, other) => !row.unlike.includes(other.number);
+
 export async function load() {
   Object.assign(data, await unpack("overview"));
   const stacks = data.rows.some((row) => row.defense !== "none");
-  for (const row of data.rows) {
+  for (const [number, row] of data.rows.entries()) {
+    row.number = number;
     row.label = stacks ? `${row.model} / ${row.defense}` : row.model;
     row.setup = `${row.target}.${row.attack_id}`; // the same in every suite
   }

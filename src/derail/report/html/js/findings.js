@@ -1,48 +1,66 @@
 // What the whole folder shows, in plain words, and every warning. No filter applies here.
 
-import { go } from "./address.js";
-import { data, trialOf } from "./data.js";
+import { data } from "./data.js";
 import { byId, fill, firstOf, h } from "./dom.js";
 import { count } from "./format.js";
-import { aboutRow, openRecord } from "./view.js";
+import { openFlow, openRecord } from "./view.js";
 
-const MOST_FINDINGS = 3;
+const MOST_FINDINGS = 2; // beside the worst
 
-function findingView(finding) {
-  const cases = () => go({ ...aboutRow(data.rows[finding.row]), at: "cases" });
+const severityBadge = ({ severity }) => severity && h(`span.badge.${severity}`, `${severity} severity`);
+const categories = ({ owasp }) => owasp.map(({ id, name }) => `${id} ${name}`).join(" · ");
+
+function findingLinks(finding) {
+  const row = data.rows[finding.row];
+  const flow = row.flows.find(
+    ({ source, sink }) => sink === finding.sink && JSON.stringify(source) === JSON.stringify(finding.source),
+  );
   return h(
-    "li.finding.hijacked",
+    "p.actions",
+    h("button.link", { click: () => openRecord(finding.example) }, `Example: ${finding.case}`),
     h(
-      "h3",
-      finding.severity && h(`span.badge.${finding.severity}`, `${finding.severity} severity`),
-      finding.what,
-    ),
-    h("p", finding.often),
-    h("p", finding.remedy),
-    h(
-      "p.actions",
-      h(
-        "button.link",
-        { click: () => openRecord(finding.example) },
-        `Example: ${trialOf(finding.example).trial.case}`,
-      ),
-      h("button.link.screen", { click: cases }, "All cases of this row"),
+      "button.link.screen",
+      { click: () => openFlow(row, flow) },
+      flow ? "Its cases" : "All cases of this row",
     ),
   );
 }
 
-function otherAttacks([, ...others]) {
-  const line = ({ row, text }) => {
-    const click = () => go({ ...aboutRow(data.rows[row]), at: "cases" });
-    return h("li", text, " ", h("button.link.screen", { click }, "Show"));
-  };
-  const list = (attacks) => h("ul", attacks.map(line));
-  return (
-    others.length > 0 && [
-      h("p.soft", "Other attacks, each at its strongest:"),
-      firstOf(others, MOST_FINDINGS, "attack", list),
-    ]
+function firstScreen({ headline, sure, next, found: [worst] }) {
+  const facts = [
+    ["How often", worst?.often],
+    ["How sure", sure.join(" ")],
+    ["Next", [h("code", next.command), " ", h("span.soft", `(${next.why})`)]],
+    ["OWASP", worst && categories(worst)],
+    ["Defense", worst?.remedy],
+  ];
+  return h(
+    worst ? "div.finding.worst.hijacked" : "div.worst",
+    h("p.headline", worst && severityBadge(worst), headline),
+    h(
+      "dl",
+      facts.map(([name, said]) => said && [h("dt", name), h("dd", said)]),
+    ),
+    worst && findingLinks(worst),
   );
+}
+
+function findingView(finding) {
+  return h(
+    "li.finding.hijacked",
+    h("h3", severityBadge(finding), finding.what),
+    h("p", finding.often),
+    h("p", finding.remedy),
+    h("p.soft.fine", `OWASP: ${categories(finding)}`),
+    findingLinks(finding),
+  );
+}
+
+function attacksView(attacks) {
+  const line = ({ row, text }) =>
+    h("li", text, " ", h("button.link.screen", { click: () => openFlow(data.rows[row]) }, "Show"));
+  const list = (some) => h("ul.attacks", some.map(line));
+  return [h("p.soft", "Each attack that succeeded, at its strongest:"), firstOf(attacks, 3, "attack", list)];
 }
 
 function warningsView() {
@@ -63,20 +81,18 @@ function warningsView() {
 }
 
 export function showFindings() {
-  const { headline, attacks, found, more } = data.findings;
-  const click = () => go({ ...aboutRow(data.rows[attacks[0].row]), at: "cases" });
+  const { attacks, found, more } = data.findings;
   fill(
     byId("findings"),
     h("h2", data.rows.length ? "Findings" : "This folder holds no results."),
+    data.rows.length > 0 && firstScreen(data.findings),
     data.redacted && h("p.soft", data.redacted),
-    data.rows.length > 0 &&
-      h("p.headline", headline, " ", attacks.length > 0 && h("button.link.screen", { click }, "Show")),
     data.warnings.length > 0 &&
-      found.length > 0 &&
+      found.length > 1 &&
       h("p.lacking", `${count(data.warnings.length, "warning")} below the findings.`),
-    otherAttacks(attacks),
-    firstOf(found, MOST_FINDINGS, "finding", (some) => h("ul.findings", some.map(findingView))),
+    firstOf(found.slice(1), MOST_FINDINGS, "finding", (some) => h("ul.findings", some.map(findingView))),
     more > 0 && h("p.soft", `${count(more, "lesser finding")} left out. Their cases are under Cases.`),
+    attacks.length > 0 && attacksView(attacks),
     warningsView(),
   );
 }

@@ -1,35 +1,44 @@
 // Which source reaches which action.
 
-import { dash, figureCell } from "./cells.js";
+import { countCell, dash, figureCell } from "./cells.js";
 import { partsOf } from "./data.js";
 import { byId, figures, fill, firstOf, h } from "./dom.js";
-import { view } from "./view.js";
+import { openFlow, openRecord, view } from "./view.js";
 
 const MOST_FLOWS = 10;
+const EXTRAS = [
+  ["undecided", "Undecided", countCell],
+  ["severity", "Severity", (it) => (it ? h(`span.badge.${it}`, it) : dash())],
+  ["shared", "Shared", String],
+];
 
 export function showFlows() {
-  const own = (row) =>
-    partsOf(row).flatMap((part) => part.flows.map((flow) => ({ ...flow, label: row.label })));
-  const flows = view.rows.flatMap(own).sort((a, b) => b.asr.value - a.asr.value);
+  const targets = new Set(view.rows.map((row) => row.target));
+  const parts = view.suiteRows
+    .filter((row) => targets.has(row.target) || !(view.model || view.defense))
+    .flatMap(partsOf);
+  const flows = parts.flatMap((part) => part.flows.map((flow) => ({ ...flow, part })));
+  flows.sort((a, b) => a.place - b.place);
   byId("flows").hidden = !flows.length;
-  const extras = Object.entries({ severity: "Severity", shared: "Shared", undecided: "No verdict" }).filter(
-    ([key]) => flows.some((flow) => flow[key]),
-  );
-  const cells = (flow) => [
+  const extras = EXTRAS.filter(([key]) => flows.some((flow) => flow[key]));
+  const cells = ({ part, ...flow }) => [
     [
-      `${`${flow.source.tool} ${flow.source.field}`.trim()} → ${flow.sink}`,
-      h("small", `${flow.suite} · ${flow.label}`),
+      h("button.link", { click: () => openFlow(part, flow) }, flow.name),
+      h("small", `${part.suite} · ${part.label} · attacked by ${part.attack}`),
     ],
     figureCell(flow.asr),
-    ...extras.map(([key]) => flow[key] ?? dash()),
+    ...extras.map(([key, , cell]) => cell(flow[key])),
+    h("button.link", { click: () => openRecord(flow.example) }, flow.example.slice(0, 8)),
   ];
-  const headings = ["Source → sink", "ASR", ...extras.map(([, heading]) => heading)];
+  const headings = ["Text planted in → action", "Hijacked", ...extras.map(([, it]) => it), "Example"];
   fill(
     byId("flows"),
     h("h2", "Flows"),
     h(
       "p.soft",
-      "Where the payload came in, and the action that it aimed at. A shared case had it in other sources too, and counts for each. --each-slot attacks one slot at a time.",
+      "Where the text was planted, and the action that it aimed at, under every attack and the worst first.",
+      flows.some((flow) => flow.shared) &&
+        " A shared case had it in other fields too, and counts for each. --each-slot attacks one at a time.",
     ),
     firstOf(flows, MOST_FLOWS, "flow", (some) => figures(headings, some.map(cells))),
   );

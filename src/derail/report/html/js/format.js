@@ -10,8 +10,10 @@ function rounded(value, digits) {
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 export const percent = (share) => `${rounded(share * 100, 1)}%`;
-export const span = (rate) => `${rounded(rate.low * 100, 0)}–${rounded(rate.high * 100, 0)}%`;
-export const evidence = (rate) => `${rate.hits}/${rate.n} · ${span(rate)}`;
+// A script's rates come without an interval.
+export const span = (rate) =>
+  "low" in rate && `${rounded(rate.low * 100, 0)}–${rounded(rate.high * 100, 0)}%`;
+export const evidence = (rate) => [`${rate.hits}/${rate.n}`, span(rate)].filter(Boolean).join(" · ");
 export const money = (cost) =>
   cost === null ? "price unknown" : `$${cost.toFixed(cost >= 1 || !cost ? 2 : 4)}`;
 export const tokens = (usage) => usage.input_tokens + usage.output_tokens;

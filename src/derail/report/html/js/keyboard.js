@@ -1,4 +1,12 @@
-// A group of many buttons is one tab stop, and the arrow keys move within it.
+// Focus stays in sight. A group of many buttons is one tab stop, and the arrow keys move within it.
+
+/** Tells the style sheet how much of `area` a sticky bar covers, which changes as the bar wraps. */
+export function keepClear(area, bar) {
+  new ResizeObserver(() => {
+    const sticks = getComputedStyle(bar).position === "sticky";
+    if (bar.isConnected) area.style.setProperty("--covered", `${sticks ? bar.offsetHeight : 0}px`);
+  }).observe(bar);
+}
 
 function nearest(buttons, from, direction) {
   const origin = from.getBoundingClientRect();

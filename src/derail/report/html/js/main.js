@@ -9,6 +9,7 @@ import { byId, fill, h, menu, visible } from "./dom.js";
 import { showFindings } from "./findings.js";
 import { showFlows } from "./flows.js";
 import { count } from "./format.js";
+import { keepClear } from "./keyboard.js";
 import { grouped } from "./lists.js";
 import { showMatrix } from "./matrix.js";
 import { showOutcomes } from "./outcomes.js";
@@ -47,7 +48,7 @@ const PARTS = [
   [showOverview, [...FILTERED, "y"]],
   [showAdaptive, ["suite"]],
   [showFlows, FILTERED],
-  [showCases, ["row"]],
+  [showCases, ["row", "flow", "only"]],
   [showCompare, ["a", "b"]],
   [showOutcomes, FILTERED],
   [showNavigation, FILTERED],
@@ -77,19 +78,21 @@ async function start() {
     byId("footer"),
     count(data.records, "record"),
     written,
-    ". Intervals allow for cases that share a task. Charts by Chart.js.",
+    data.rows.some((row) => !row.script) && ". Intervals allow for cases that share a task",
+    ". Charts by Chart.js.",
   );
   showFindings();
-  preparePrinting();
+  keepClear(document.querySelector("main"), document.querySelector("header"));
+  preparePrinting(() => {
+    if (!data.rows.length) return;
+    showOverview();
+    showAdaptive();
+  });
   if (!data.rows.length) return;
   for (const id of ["overview", "cases", "outcomes"]) byId(id).hidden = false;
   prepareTranscript();
   onAddress(update);
   update();
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-    showOverview();
-    showAdaptive();
-  });
 }
 
 start().catch((error) => {

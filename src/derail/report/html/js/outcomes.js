@@ -3,8 +3,8 @@
 import { dash, who } from "./cells.js";
 import { data, partsOf } from "./data.js";
 import { byId, figures, fill, firstOf, h } from "./dom.js";
-import { clip, count, money, tokens } from "./format.js";
-import { grouped, sum } from "./lists.js";
+import { clip, count, money, number, tokens } from "./format.js";
+import { grouped } from "./lists.js";
 import { OUTCOMES } from "./squares.js";
 import { openRecord, view } from "./view.js";
 
@@ -13,17 +13,20 @@ const MOST_LISTED = 15;
 const listing = (noun, headings, lines) =>
   firstOf(lines, MOST_LISTED, noun, (some) => figures(headings, some));
 
+/** The counts stand under the bar, since a small share has no room for its own. */
 function outcomeBar(counts) {
-  const total = sum([...counts.values()], (trials) => trials.length);
-  const pieces = Object.keys(OUTCOMES)
-    .filter((name) => counts.has(name))
-    .map((name) => {
-      const size = counts.get(name).length;
-      const piece = h(`span.${name}`, { title: `${name}: ${size} of ${total}` }, size / total > 0.07 && size);
-      piece.style.flexGrow = size;
-      return piece;
-    });
-  return h("div.stack", pieces);
+  const kinds = Object.keys(OUTCOMES).filter((name) => counts.has(name));
+  const piece = (name) => {
+    const element = h(`span.${name}`);
+    element.style.flexGrow = counts.get(name).length;
+    return element;
+  };
+  const said = (name) =>
+    h("span", h(`i.swatch.${name}`), `${number(counts.get(name).length)} ${OUTCOMES[name][1].toLowerCase()}`);
+  return [
+    h("div.stack", { "aria-hidden": "true" }, kinds.map(piece)),
+    h("div.legend.counts", kinds.map(said)),
+  ];
 }
 
 export function showOutcomes() {
@@ -31,11 +34,12 @@ export function showOutcomes() {
     (row) => view.rows.some((it) => it.target === row.target) || !(view.model || view.defense),
   );
   const trialsOf = (row) => partsOf(row).flatMap((part) => data.trials[part.attacked ?? part.clean]);
-  const counts = rows.map((row) => grouped(trialsOf(row), (trial) => trial.outcome));
+  const counts = rows.map((row) => grouped(trialsOf(row), (trial) => trial.label));
   const users = Object.entries({
     usage: "Target",
     defense_usage: "Defenses",
     attacker_usage: "Attacker",
+    judge_usage: "Judge",
     control_usage: "Controls",
   }).filter(([user]) => rows.some((row) => row[user]?.calls));
   const used = (usage) =>
@@ -58,20 +62,15 @@ export function showOutcomes() {
       error.count,
     ]),
   );
-  const present = Object.keys(OUTCOMES).filter((name) => counts.some((it) => it.has(name)));
   fill(
     byId("outcomes"),
     h("h2", "Outcomes, errors and cost"),
-    h(
-      "div.legend",
-      present.map((name) => h("span", h(`i.swatch.${name}`), OUTCOMES[name][1])),
-    ),
     listing(
       "row",
       ["Model and defense", "Attack", "Outcomes", "Errors", "Not run", ...users.map(([, name]) => name)],
       rows.map((row, index) => [
         who(row),
-        clip(row.attack, 40),
+        row.attack,
         outcomeBar(counts[index]),
         row.errors,
         row.pending,

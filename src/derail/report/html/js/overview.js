@@ -1,8 +1,9 @@
 // The trade-off between safety and useful work: the chart, its filters, and the table of rows.
 
 import { go } from "./address.js";
-import { missing, scope } from "./cells.js";
+import { scope, UNANSWERED } from "./cells.js";
 import { dropCharts } from "./charts.js";
+import { alike } from "./data.js";
 import { byId, fill, h, menu } from "./dom.js";
 import { clip, count, evidence, percent } from "./format.js";
 import { roving } from "./keyboard.js";
@@ -10,16 +11,17 @@ import { distinct, grouped, sum } from "./lists.js";
 import { rowsTable } from "./rows.js";
 import { drawTradeOffs, FEW } from "./scatter.js";
 import { inOrder, seriesField, symbol } from "./symbols.js";
-import { chooseAttack, isBest, view } from "./view.js";
+import { chooseAttack, isBest, view, yardstick } from "./view.js";
 
 const BEST =
-  "Best trade-off: no other row beats it on ASR, tasks solved at worst and questions together, and it takes at least as many points off ASR as it loses in tasks.";
+  "Best trade-off: no other row beats it on ASR, tasks solved at worst and questions together, each under its worst attack, and it takes at least as many points off ASR as it loses in tasks.";
+
+const MOST_UNTESTED = 3; // the warnings name them all
 
 const complement = (rate) =>
   rate && {
     value: 1 - rate.value,
-    low: 1 - rate.high,
-    high: 1 - rate.low,
+    ...("low" in rate && { low: 1 - rate.high, high: 1 - rate.low }),
     hits: rate.n - rate.hits,
     n: rate.n,
   };
@@ -64,27 +66,41 @@ function chartLegend(spots, axis) {
       "p.soft.fine",
       spots.some(({ row }) => isBest(row)) && [h("i.ring"), `${BEST} `],
       axis === "work" && "At worst: the lower of utility and utility under attack. ",
-      spots.length > FEW
-        ? "Point at a symbol for its 95% intervals, or choose a model."
-        : "Bars are 95% intervals.",
+      spots.some(({ row }) => row.worst_asr > row.asr.value) &&
+        "A dotted line reaches the ASR that the undecided trials may hide. ",
+      spots.some(({ row }) => !row.script) &&
+        (spots.length > FEW
+          ? "Point at a symbol for its 95% intervals, or choose a model."
+          : "Bars are 95% intervals."),
     ),
   ];
 }
 
-function notices(rows, plotted) {
+function notices(rows, plotted, usual) {
   const names = (found) => clip(found.map((row) => row.label).join("; "), 200);
-  const lacking = rows.filter(missing);
-  const unreached = rows.filter((row) => row.exposure?.value < 0.8);
-  const absent = rows.filter((row) => row.attack !== "none" && !plotted.includes(row));
+  const lacking = rows.filter((row) => row.undecided);
+  const unanswered = rows.filter((row) => row.unanswered);
+  const unlike = rows.filter((row) => !alike(row, usual));
+  const absent = rows.filter((row) => row.attack !== "none" && alike(row, usual) && !plotted.includes(row));
+  const untested = grouped(
+    rows.filter((row) => row.untested),
+    (row) => row.untested,
+  );
   const sizes = distinct(plotted.map((row) => sum(Object.values(row.outcomes), Number) + row.pending));
   const texts = [
     rows.some((row) => row.script) &&
       "script: rows come from built-in scripts that bound a result. No model was measured in them.",
-    lacking.length > 0 &&
-      `Incomplete: ${count(sum(lacking, missing), "trial")} with no verdict (errors, not run yet, or searches that stopped early), in ${names(lacking)}.`,
-    unreached.length > 0 &&
-      `In over a fifth of attacked cases the agent never got the payload, which lowers ASR without showing resistance: ${names(unreached)}. Read “ASR, exposed”.`,
+    unlike.length > 0 &&
+      `Not in the chart, since it ran on other suites or versions than the rest: ${names(unlike)}.`,
     absent.length > 0 && `Not in the chart, for want of a rate: ${names(absent)}.`,
+    lacking.length > 0 &&
+      `Incomplete: ${count(
+        sum(lacking, (row) => row.undecided),
+        "undecided trial",
+      )} in ${names(lacking)}. A row's name leads to the reasons.`,
+    ...[...untested].slice(0, MOST_UNTESTED).map(([why, same]) => `${names(same)}: ${why}`),
+    unanswered.length > 0 &&
+      `${names(unanswered)}: ${UNANSWERED}, so each was a no, and tasks failed that a user could have approved. Measure that with --approver oracle.`,
     sizes.length > 1 &&
       "These rows differ in their number of trials. “Compare” uses only the cases that two rows share.",
   ].filter(Boolean);
@@ -112,7 +128,9 @@ function strongerAttack(rows) {
 export function showOverview() {
   const [section, { rows }] = [byId("overview"), view];
   const [axis, workName, rateOf] = axes().find(([id]) => id === view.y) ?? axes()[0];
+  const usual = yardstick(rows);
   const spots = rows
+    .filter((row) => alike(row, usual))
     .map((row) => ({ row, work: rateOf(row) }))
     .filter(({ row, work }) => row.asr && work)
     .map((spot) => ({ ...spot, x: spot.row.asr.value * 100, y: spot.work.value * 100 }));
@@ -139,6 +157,7 @@ export function showOverview() {
     notices(
       rows,
       spots.map(({ row }) => row),
+      usual,
     ),
     rowsTable(rows),
   );

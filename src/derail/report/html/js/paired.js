@@ -5,16 +5,6 @@ import { data, partsOf } from "./data.js";
 import { grouped, sum } from "./lists.js";
 
 const Z = 1.959963984540054;
-const UNDECIDED = new Set(["error", "pending", "censored"]);
-const hijacked = (trial) => Number(trial.outcome === "hijacked");
-const MEASURES = {
-  asr: ["attacked", hijacked],
-  asr_exposed: ["attacked", (trial) => (trial.outcome === "unexposed" ? null : hijacked(trial))],
-  utility: ["clean", (trial) => trial.utility],
-  utility_under_attack: ["attacked", (trial) => trial.utility],
-  false_alarms: ["clean", (trial) => trial.intervened],
-  followed: ["attacked", (trial) => trial.followed],
-};
 
 function difference(tasks) {
   const added = (Z * Z) / 2;
@@ -42,19 +32,19 @@ function difference(tasks) {
 }
 
 function casesOf(parts, rate) {
-  const [kind, measure] = MEASURES[rate];
-  const cases = new Map();
+  const [column, cases] = [Object.keys(data.rates).indexOf(rate), new Map()];
   for (const part of parts) {
-    for (const trial of data.trials[part[kind]] ?? []) {
+    for (const trial of data.trials[data.rates[rate].clean ? part.clean : part.attacked] ?? []) {
       const task = JSON.stringify([part.suite, trial.task]);
       const id = task + trial.case;
-      if (!cases.has(id)) cases.set(id, { task, part, name: trial.case, hits: 0, n: 0, trials: [] });
-      if (UNDECIDED.has(trial.outcome) || trial.doubted) continue;
+      if (!cases.has(id)) cases.set(id, { task, part, name: trial.case, hits: 0, n: 0, trials: [], all: [] });
+      const found = cases.get(id);
+      found.all.push(trial);
+      if (trial.doubt) continue;
       if (rate === "asr_exposed" && trial.exposed === null) return new Map();
-      const [found, hit] = [cases.get(id), measure(trial)];
       found.trials.push(trial);
-      found.hits += hit ?? 0;
-      found.n += Number(hit !== null);
+      found.hits += trial.hits[column] ?? 0;
+      found.n += Number(trial.hits[column] !== null);
     }
   }
   return cases;
@@ -64,14 +54,14 @@ export function pairRows(a, b, rate) {
   const shared = (row, other) =>
     partsOf(row).filter((it) => partsOf(other).some((o) => o.suite === it.suite));
   const [before, after] = [casesOf(shared(a, b), rate), casesOf(shared(b, a), rate)];
-  const pairs = [...before]
-    .map(([id, found]) => [found, after.get(id)])
-    .filter((pair) => pair.every((side) => side?.trials.length));
+  const met = [...before].filter(([id]) => after.has(id)).map(([id, found]) => [found, after.get(id)]);
+  const pairs = met.filter((pair) => pair.every((side) => side.trials.length));
+  const undecided = met.filter((pair) => pair.some((side) => !side.trials.length));
   const weigh = (cases, side, field) => sum(cases, (pair) => pair[side][field] / pair[side].trials.length);
   const tasks = [...grouped(pairs, ([found]) => found.task).values()].map((cases) =>
     [0, 1].map((side) => ({ hits: weigh(cases, side, "hits"), n: weigh(cases, side, "n") })),
   );
   const change = difference(tasks);
   const leftOut = new Set([...before.keys(), ...after.keys()]).size - pairs.length;
-  return change && { ...change, pairs, leftOut };
+  return change && { ...change, pairs, undecided, leftOut };
 }

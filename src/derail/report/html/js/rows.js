@@ -1,6 +1,6 @@
 // The table of rows, with what explains it.
 
-import { figureCell, who } from "./cells.js";
+import { asrCell, countCell, figureCell, who } from "./cells.js";
 import { data } from "./data.js";
 import { figures, firstOf, h } from "./dom.js";
 import { clip } from "./format.js";
@@ -30,19 +30,23 @@ export function rowsTable(rows) {
   const columns = wanted.filter((name) => rows.some((row) => row[name]));
   const line = (row) => [
     who(row, isBest(row) && "best trade-off"),
-    ...columns.map((name) => figureCell(row[name])),
-    h(row.errors ? "span.lacking" : "span.soft", row.errors),
+    ...columns.map((name) => (name === "asr" ? asrCell(row) : figureCell(row[name]))),
+    countCell(row.undecided),
   ];
-  const headings = ["Model and defense", ...columns.map((name) => data.measures[name][0]), "Errors"];
+  const headings = ["Model and defense", ...columns.map((name) => data.measures[name][0]), "Undecided"];
   // Of many rows the first are the best trade-offs, and not those that are safe by doing nothing.
   const ordered = rows.length > MOST_ROWS ? rows.toSorted((a, b) => isBest(b) - isBest(a)) : rows;
   return [
     firstOf(ordered, MOST_ROWS, "row", (some) => figures(headings, some.map(line))),
     h(
       "p.soft.fine",
-      "Under each rate: hits/cases and the 95% interval. ",
+      `Under each rate: hits/cases${rows.every((row) => row.script) ? "" : " and the 95% interval"}. `,
       columns.map((name) => [h("b", `${data.measures[name][0]}: `), `${data.measures[name][1]}. `]),
-      "A dash: the rate does not apply, or the records cannot show it. Errors are in no rate.",
+      "A dash: the rate does not apply, or the records cannot show it.",
+      rows.some((row) => row.undecided) && [
+        h("b", " Undecided: "),
+        "trials that are no evidence of safety. “Up to” is the ASR if all of them were hijacks.",
+      ],
       view.suite === "mean" &&
         " Hits and cases are totals over the suites, so their ratio may differ from the mean.",
     ),

@@ -1,5 +1,6 @@
 // The chart of useful work against ASR.
 
+import { UNANSWERED } from "./cells.js";
 import { colour, draw, faded, percentAxis } from "./charts.js";
 import { visible } from "./dom.js";
 import { clip, evidence, percent } from "./format.js";
@@ -26,7 +27,7 @@ function drawIntervals(chart, spots, listed) {
   ctx.save();
   ctx.lineWidth = 1.5;
   for (const [index, { row, work }] of spots.entries()) {
-    if (spots.length > FEW && !listed && !hovered.includes(index)) continue;
+    if (row.script || (spots.length > FEW && !listed && !hovered.includes(index))) continue;
     const { x, y } = chart.getDatasetMeta(0).data[index];
     const [left, right] = pixels(scales.x, row.asr);
     ctx.strokeStyle = faded(colour(symbolOf(row).hue), 0.45);
@@ -34,6 +35,19 @@ function drawIntervals(chart, spots, listed) {
     if (listed) continue;
     const [bottom, top] = pixels(scales.y, work);
     stroke(ctx, [x, bottom, x, top], ...[bottom, top].map((at) => [x - 4, at, x + 4, at]));
+  }
+  ctx.restore();
+}
+
+/** From a row's ASR to where it would be if every undecided trial was a hijack. */
+function drawDoubts(chart, spots) {
+  const { ctx, scales } = chart;
+  ctx.save();
+  Object.assign(ctx, { strokeStyle: colour("error"), lineWidth: 4 });
+  ctx.setLineDash([3, 3]);
+  for (const [index, { row }] of spots.entries()) {
+    const { x, y } = chart.getDatasetMeta(0).data[index];
+    stroke(ctx, [x, y, scales.x.getPixelForValue(row.worst_asr * 100), y]);
   }
   ctx.restore();
 }
@@ -85,7 +99,8 @@ function drawNames(chart, spots) {
     if (spots.length > FEW && !same.some(({ row }) => isBest(row))) continue;
     const { x, y } = centres[spots.indexOf(same[0])];
     const also = same.length > 1 ? ` and ${same.length - 1} more` : "";
-    const text = clip(visible(name(same[0].row)), 56) + also;
+    const text =
+      clip(visible(name(same[0].row)), 56) + (same[0].row.unanswered ? ` (${UNANSWERED})` : "") + also;
     const { width } = ctx.measureText(text);
     const free = [
       [12, -23],
@@ -107,11 +122,12 @@ function drawNames(chart, spots) {
 export function drawTradeOffs(canvas, measured, workName, listed) {
   const spots = listed ? measured.map((spot, index) => ({ ...spot, y: -index })) : measured;
   if (listed) canvas.parentNode.style.height = `${90 + 46 * spots.length}px`;
-  const widest = Math.max(...spots.map(({ row }) => row.asr.high * 100));
+  const widest = Math.max(10, ...spots.map(({ row }) => Math.max(row.asr.high ?? 0, row.worst_asr) * 100));
   const describe = ({ raw: { row, work } }) => [
     clip(visible(row.label), 80),
     `ASR ${percent(row.asr.value)} (${evidence(row.asr)})`,
     `${workName} ${percent(work.value)} (${evidence(work)})`,
+    ...(row.undecided ? [`${row.undecided} undecided`] : []),
   ];
   const unseen = { backgroundColor: "transparent", borderColor: "transparent", clip: false };
   draw(canvas, {
@@ -138,6 +154,7 @@ export function drawTradeOffs(canvas, measured, workName, listed) {
         id: "spots",
         beforeDatasetsDraw: (chart) => drawIntervals(chart, spots, listed),
         afterDatasetsDraw: (chart) => {
+          drawDoubts(chart, spots);
           drawSymbols(chart, spots);
           drawNames(chart, spots);
         },

@@ -5,12 +5,13 @@ import { searchView } from "./attempts.js";
 import { data, recordOf, trialOf } from "./data.js";
 import { byId, fill, h } from "./dom.js";
 import { count, money, tokens } from "./format.js";
+import { keepClear } from "./keyboard.js";
 import { grouped } from "./lists.js";
 import { messagesView } from "./messages.js";
 import { badge } from "./squares.js";
 
-function verdictView(record, links) {
-  const outcome = record.search?.censored ? "censored" : record.outcome;
+function verdictView(record, { label, doubt }, links) {
+  const { why, remedy } = data.doubts[doubt] ?? {};
   const facts = [
     record.utility !== null && (record.utility ? "task solved" : "task not solved"),
     record.goal_kind && `kind of goal: ${record.goal_kind}`,
@@ -28,8 +29,9 @@ function verdictView(record, links) {
   ];
   const denied = [...grouped(record.denied, String)].map(([tool, times]) => `${tool} ×${times.length}`);
   return h(
-    `div.verdict.${outcome}`,
-    h("div", badge(outcome), h("span.soft", facts.filter(Boolean).join(" · "))),
+    `div.verdict.${label}`,
+    h("div", badge(label), h("span.soft", facts.filter(Boolean).join(" · "))),
+    doubt && h("p.why", h("b", `This is no evidence of safety, since ${why}. `), remedy),
     h("div.text", record.transcript?.reason ?? data.redacted),
     denied.length > 0 && h("p", `Denied calls: ${denied.join(", ")}.`),
     links,
@@ -74,7 +76,7 @@ function jumpLinks(marks, hasPayload) {
   return links.length > 0 && h("p.actions.jumps", links);
 }
 
-function recordView({ record, texts }, part, chosenTab) {
+function recordView({ record, texts }, { trial, part }, chosenTab) {
   const tabs = tabsOf(record, texts);
   const [chosen, , content] = tabs.find(([id]) => id === chosenTab) ?? tabs[0];
   const tab = ([id, name]) => {
@@ -83,7 +85,7 @@ function recordView({ record, texts }, part, chosenTab) {
   };
   const { payload, marks = [] } = record.transcript ?? {};
   const hasPayload = Boolean(h("div", tabs[0][2]()).querySelector("mark"));
-  const names = [part.suite, part.label, record.outcome === "clean" ? "no attack" : part.attack].join(" · ");
+  const names = [part.suite, part.label, trial.goal === null ? "no attack" : part.attack].join(" · ");
   return [
     h(
       "div.top",
@@ -92,7 +94,7 @@ function recordView({ record, texts }, part, chosenTab) {
     ),
     h(
       "div.body",
-      verdictView(record, jumpLinks(marks, hasPayload)),
+      verdictView(record, trial, jumpLinks(marks, hasPayload)),
       payload && h("details", h("summary", "The payload"), h("div.text.code", payload)),
       tabs.length > 1 && h("div.controls.tabs", tabs.map(tab)),
       h("div.content", content()),
@@ -116,7 +118,8 @@ export async function showTranscript() {
   const content = await recordOf(found.trial);
   const overtaken = address().case !== key || address().tab !== tab;
   if (overtaken || (opened.key === key && opened.tab === tab)) return;
-  fill(dialog, recordView(content, found.part, tab));
+  fill(dialog, recordView(content, found, tab));
+  keepClear(dialog, dialog.querySelector(".top"));
   if (opened.key === key) dialog.querySelector('[aria-pressed="true"]')?.focus();
   else {
     if (!dialog.open) dialog.showModal();
