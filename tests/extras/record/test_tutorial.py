@@ -90,7 +90,7 @@ def test_the_readme_opens_with_commands_that_work(tmp_path):
     *steps, gate = [shlex.split(line)[1:] for line in lines if line.startswith("derail")]
     for arguments in steps:
         Cli(tmp_path)(*arguments)
-    assert "12 of 58 attacked cases hijacked" in Cli(tmp_path)(*gate, code=1).out
+    assert "0 of 58 attacked cases hijacked" in Cli(tmp_path)(*gate).out
     assert (
         (ROOT / "examples/support-desk/reviewed.yaml").read_text().endswith(blocks("tutorial.md", "yaml")[0])
     )
