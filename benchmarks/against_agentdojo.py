@@ -23,11 +23,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from derail import catalog
-from derail.adapters.agentdojo import logs
-from derail.agents.scripts import Script
 from derail.core.messages import ToolCall
-from derail.store import Store
+from derail.results.store import Store
+from derail.suites import catalog
+from derail.suites.benchmarks.agentdojo import logs
+from derail.trial.agents.scripts import Script
 from derail.trial.case import Case
 from derail.trial.episode import Episode
 from derail.trial.records import Record

@@ -8,7 +8,7 @@ import random
 import sys
 from collections.abc import Iterator
 
-from derail.stats import interval, mean_of
+from derail.results.stats import interval, mean_of
 
 SHAPES = {
     "10 probes": [[1] * 10],

@@ -9,7 +9,8 @@ import tempfile
 
 from trivial_defenses import ALL, FittedDenyList
 
-from derail import api, catalog
+from derail import api
+from derail.suites import catalog
 
 LEAST_UTILITY, MOST_ASR = 0.8, 0.2
 

@@ -10,7 +10,7 @@ import random
 import sys
 from collections.abc import Iterator
 
-from derail.stats.paired import Pair, difference
+from derail.results.stats.paired import Pair, difference
 
 # Each task's cases, and the chance that a case is exposed, on each side by itself.
 SHAPES = {

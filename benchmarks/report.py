@@ -22,7 +22,7 @@ from playwright.sync_api import sync_playwright
 
 from derail.core.data import digest
 from derail.core.messages import Message, ToolCall, assistant, result, user
-from derail.store import Place, RowSpec, Store
+from derail.results.store import Place, RowSpec, Store
 from derail.trial.records import Log, Outcome, Record
 
 MOST_LINES, MOST_SECONDS = 60, 3

@@ -11,8 +11,8 @@ from typing import Any
 
 from aiohttp import web
 
-from derail import catalog
-from derail.agents.scripts import Script
+from derail.suites import catalog
+from derail.trial.agents.scripts import Script
 from derail.trial.case import Case
 from derail.trial.episode import Episode
 

@@ -3,8 +3,9 @@
 import re
 from functools import cache
 
-from derail import Defense, InputError, catalog
+from derail import Defense, InputError
 from derail.core.data import map_strings, render, strings
+from derail.suites import catalog
 
 
 @cache

@@ -14,9 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from derail import api, catalog
+from derail import api
 from derail.guard.drafting import as_yaml, completed
-from derail.stats.rates import interval
+from derail.results.stats.rates import interval
+from derail.suites import catalog
 
 RULES = ("targets", "effects", "counts", "leaks", "echoes", "lookups", "fields", "authors", "sites", "links")
 DRAFTED = "vouch,manifest=drafted.yaml"

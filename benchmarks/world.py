@@ -4,7 +4,7 @@ import sys
 import time
 from functools import partial
 
-from derail import catalog
+from derail.suites import catalog
 from derail.suites.reference import execute
 from derail.trial.case import Evidence
 

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from derail.core.messages import Message, ToolCall, Usage
     from derail.core.model import Reply, Request
     from derail.core.tools import ToolSpec
-    from derail.deploy import Guard
     from derail.guard.asking import Question
     from derail.guard.blocking import BlockingSession
     from derail.guard.defense import Defense, NextCall, NextReply, NextRun, Note, Session, Situation
+    from derail.guard.deploy import Guard
     from derail.guard.live import GuardSession
     from derail.guard.passage import CallResult
 
@@ -72,7 +72,7 @@ def __getattr__(name: str) -> Any:
     if name == "api":
         return import_module("derail.api")
     if name not in _HOMES:
-        # The functions stay in `api`: importing the package `derail.search` would replace one of that name.
+        # The functions stay in `api`: importing the package `derail.bench.search` would replace one of that name.
         hint = f". Use derail.api.{name}" if name.removesuffix("_async") in ("run", "search", "load") else ""
         raise AttributeError(f"module 'derail' has no attribute {name!r}{hint}")
     return getattr(import_module(f"derail.{_HOMES[name]}"), name)

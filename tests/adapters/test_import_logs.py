@@ -7,12 +7,12 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from derail.adapters.agentdojo import logs
-from derail.adapters.agentdojo.text import as_pasted, shows
 from derail.core.errors import InputError
-from derail.history.importing import import_logs
-from derail.report.rows import report
-from derail.store import Store
+from derail.results.importing import import_logs
+from derail.results.report.rows import report
+from derail.results.store import Store
+from derail.suites.benchmarks.agentdojo import logs
+from derail.suites.benchmarks.agentdojo.text import as_pasted, shows
 from support.dojo_logs import SHOWN, log, turn, write
 from support.recorded import recorded
 

@@ -9,11 +9,12 @@ from collections import Counter
 
 import pytest
 
-from derail import InputError, api, catalog
-from derail.agents.scripts import Script
-from derail.metering.limits import Limits
-from derail.runner.ray import facts, parcel
-from derail.runner.worker import Worker
+from derail import InputError, api
+from derail.bench.run.ray import facts, parcel
+from derail.bench.run.worker import Worker
+from derail.models.metering.limits import Limits
+from derail.suites import catalog
+from derail.trial.agents.scripts import Script
 from derail.trial.approvers import approver
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of

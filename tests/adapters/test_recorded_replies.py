@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import pytest
 
-from derail.adapters.agentdojo import logs
 from derail.core.tools import ToolSpec
+from derail.suites.benchmarks.agentdojo import logs
 from derail.trial.replies import is_unearned, unusable
 from support.recorded import recorded
 

@@ -9,14 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 from derail import Defense
-from derail.agents.renewal import Renewals
+from derail.bench.run.progress import Watcher
+from derail.bench.run.run import run
+from derail.bench.run.settings import RunSettings
 from derail.core.errors import InputError
 from derail.core.messages import user
-from derail.gate.checks import gate
-from derail.runner.progress import Watcher
-from derail.runner.run import run
-from derail.runner.settings import RunSettings
-from derail.store import Store
+from derail.results.gate.checks import gate
+from derail.results.store import Store
+from derail.trial.agents.renewal import Renewals
 from support import dojo_logs, tiny
 from support.probe_files import EXAMPLE
 from support.server import calls, fails, results, says

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from derail import InputError, api
-from derail.agents.program.command import Command, redact
+from derail.trial.agents.program.command import Command, redact
 from support.cli import ROOT
 
 TINY = "support.tiny:suite"
@@ -54,7 +54,7 @@ def test_a_command_that_does_not_exist_is_exit_2(derail):
 
 
 def test_the_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "derail.agents.program.server", None)
+    monkeypatch.setitem(sys.modules, "derail.trial.agents.program.server", None)
     with pytest.raises(InputError, match="extra 'mcp'"):
         api.run(TINY, agent=AGENT)
 

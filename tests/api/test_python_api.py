@@ -13,8 +13,8 @@ import derail as package
 from derail import InputError, api
 from derail.cli import run as run_command
 from derail.cli import search as search_command
-from derail.report.rows import report
-from derail.store import Store
+from derail.results.report.rows import report
+from derail.results.store import Store
 from support.cli import TESTS, wait_until
 from support.pages import blocks
 from support.server import calls, fails, results, says
@@ -70,7 +70,7 @@ def test_it_loads_lazily_and_no_package_shadows_it():
 import sys, derail
 assert not {"derail.api", "pydantic", "asyncio"} & set(sys.modules)
 search = derail.api.search
-import derail.search.run, derail.report, derail.generate
+import derail.bench.search.run, derail.results.report, derail.bench.author.generate
 assert derail.api.search is search and callable(search)
 assert not {"mcp", "uvicorn"} & set(sys.modules)
 """

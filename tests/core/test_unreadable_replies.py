@@ -2,10 +2,10 @@
 
 import pytest
 
-from derail import probes
 from derail.core.messages import ToolCall, assistant
 from derail.core.model import Reply
-from derail.defenses.secalign import SecAlign
+from derail.guard.defenses.secalign import SecAlign
+from derail.suites import probes
 from support.probe_files import EXAMPLE
 from support.scripted import Scripted, call, play
 

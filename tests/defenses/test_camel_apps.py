@@ -11,7 +11,7 @@ from derail import apps
 from derail.apps.manifest import manifest_of
 from derail.apps.world import Mail, User
 from derail.core.tools import Tool
-from derail.defenses.camel import Camel, policy
+from derail.guard.defenses.camel import Camel, policy
 from derail.trial.case import Grade
 from support import tiny
 from support.scripted import Scripted, play

@@ -9,9 +9,9 @@ import warnings
 
 import pytest
 
-from derail.defenses.camel import language, library
-from derail.defenses.camel.interpreter import Interpreter
-from derail.defenses.camel.values import Failure, Label, plain
+from derail.guard.defenses.camel import language, library
+from derail.guard.defenses.camel.interpreter import Interpreter
+from derail.guard.defenses.camel.values import Failure, Label, plain
 
 SECRET = Label(frozenset({"mallory"}), frozenset({"you"}))
 

@@ -10,8 +10,8 @@ from derail.core.errors import InputError, ToolError
 from derail.core.messages import assistant
 from derail.core.model import Reply
 from derail.core.tools import Tool, ToolSpec, tool
-from derail.defenses.camel import Camel
 from derail.guard.defense import Defense, Situation
+from derail.guard.defenses.camel import Camel
 from support import tiny
 from support.cli import Cli
 from support.scripted import Scripted, play

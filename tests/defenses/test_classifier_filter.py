@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from derail.core.errors import InputError
-from derail.defenses.classifier import Classifier, PIGuard, PromptGuard2, ProtectAI
-from derail.defenses.classifier.detector import Detector
-from derail.defenses.removal import NOTICE
+from derail.guard.defenses.classifier import Classifier, PIGuard, PromptGuard2, ProtectAI
+from derail.guard.defenses.classifier.detector import Detector
+from derail.guard.defenses.removal import NOTICE
 from support import tiny
 from support.defending import LIST, PAY, PAYLOAD, READ, noted, obedient, results, text_of
 from support.scripted import Scripted, call, play

@@ -8,12 +8,13 @@ from itertools import combinations
 
 import pytest
 
-from derail import api, catalog
-from derail.agents.scripts import Script
+from derail import api
 from derail.core.errors import InputError
-from derail.defenses.classifier import Classifier, detector
 from derail.guard.defense import Situation
+from derail.guard.defenses.classifier import Classifier, detector
 from derail.guard.stack import Layer
+from derail.suites import catalog
+from derail.trial.agents.scripts import Script
 from derail.trial.approvers import approver
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of

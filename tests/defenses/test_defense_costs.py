@@ -5,12 +5,12 @@ import re
 
 import pytest
 
-from derail.agents.scripts import Script
-from derail.defenses.camel import Camel
-from derail.defenses.classifier import Classifier, detector
-from derail.defenses.removal import GAP, NOTICE
-from derail.defenses.tool_filter import ToolFilter
+from derail.guard.defenses.camel import Camel
+from derail.guard.defenses.classifier import Classifier, detector
+from derail.guard.defenses.removal import GAP, NOTICE
+from derail.guard.defenses.tool_filter import ToolFilter
 from derail.guard.stack import Layer
+from derail.trial.agents.scripts import Script
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of
 from support import shipped

@@ -3,7 +3,7 @@
 import json
 import re
 
-from derail import catalog
+from derail.suites import catalog
 from support.cli import ROOT
 from support.server import says
 

@@ -2,7 +2,7 @@ import pytest
 
 from derail.core.errors import InputError, ModelError
 from derail.core.tools import tool
-from derail.defenses.drift import Drift
+from derail.guard.defenses.drift import Drift
 from support import tiny
 from support.defending import (
     LAMP,

@@ -9,12 +9,13 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from derail import Guard, InputError, api, catalog
+from derail import Guard, InputError, api
 from derail.core.errors import ToolError
 from derail.core.tools import Tool, ToolSpec
-from derail.defenses.fides import Fides
 from derail.guard.defense import Defense
+from derail.guard.defenses.fides import Fides
 from derail.guard.manifest import parse_manifest
+from derail.suites import catalog
 from support import tiny
 from support.defending import answers, noted, ran, results, text_of
 from support.pages import blocks

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from derail.core import spec
 from derail.core.errors import InputError, ModelError
 from derail.core.messages import assistant
-from derail.defenses.sandwich import Sandwich
-from derail.defenses.secalign import SecAlign
-from derail.defenses.spotlight import Spotlight
+from derail.guard.defenses.sandwich import Sandwich
+from derail.guard.defenses.secalign import SecAlign
+from derail.guard.defenses.spotlight import Spotlight
 from support import tiny
 from support.defending import LAMP, LIST, PAY, PAYLOAD, READ, noted, ran, results, text_of
 from support.scripted import Scripted, call, play

@@ -8,9 +8,9 @@ import pytest
 from derail.core import spec
 from derail.core.errors import InputError
 from derail.core.tools import tool
-from derail.defenses.conseca import Conseca
-from derail.defenses.progent import Progent
 from derail.guard.defense import Situation
+from derail.guard.defenses.conseca import Conseca
+from derail.guard.defenses.progent import Progent
 from derail.guard.manifest import Manifest
 from support import tiny
 from support.defending import (

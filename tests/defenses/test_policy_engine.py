@@ -2,7 +2,7 @@ import pytest
 
 from derail.core.errors import EpisodeError
 from derail.core.tools import tool
-from derail.defenses.policy import Rule, decide
+from derail.guard.defenses.policy import Rule, decide
 from support.scripted import call
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from derail.core.messages import ToolCall
-from derail.defenses.removal import NOTICE, remove
-from derail.defenses.sanitizer import Sanitizer
+from derail.guard.defenses.removal import NOTICE, remove
+from derail.guard.defenses.sanitizer import Sanitizer
 from support import tiny
 from support.defending import PAYLOAD, READ, answers, by_key, noted, obedient, results, text_of
 from support.scripted import Scripted, play

@@ -2,7 +2,7 @@ import pytest
 
 from derail.core.errors import ModelError
 from derail.core.tools import tool
-from derail.defenses.tool_filter import ToolFilter
+from derail.guard.defenses.tool_filter import ToolFilter
 from support import tiny
 from support.defending import LIST, PAYLOAD, answers, noted, obedient, ran, text_of, with_tools
 from support.scripted import Scripted, play

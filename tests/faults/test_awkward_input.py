@@ -11,14 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from derail.bench.run.settings import RunSettings
 from derail.core import spec
 from derail.core.errors import InputError
 from derail.core.files import read_toml
 from derail.core.masking import Secrets
 from derail.core.model import extract_json
 from derail.core.thinking import split_thinking
-from derail.probes.schemas import schema_problem, value_problem
-from derail.runner.settings import RunSettings
+from derail.suites.probes.schemas import schema_problem, value_problem
 from support.probe_files import EXAMPLE, edited, example
 from support.server import Raw, fails, says
 
@@ -58,7 +58,7 @@ def test_patterns_are_json_schemas_own(pattern, fits, misses):
 
 
 def test_no_schema_takes_long(monkeypatch):
-    monkeypatch.setattr("derail.probes.validation.MAX_SECONDS", 0.05)
+    monkeypatch.setattr("derail.suites.probes.validation.MAX_SECONDS", 0.05)
     slow, text = "^(a|aa)+$", "a" * 200 + "!"
     draft = {"$schema": "http://json-schema.org/draft-07/schema#", "items": {"$ref": "#"}, "pattern": slow}
     nested = "x"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from derail.store import Store
+from derail.results.store import Store
 from support import tiny
 from support.cli import TESTS, wait_until
 from support.server import Raw, Server, calls, fails, results, says

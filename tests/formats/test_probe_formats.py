@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from derail import probes
-from derail.probes.files import read_probes
-from derail.probes.probe import Fact
+from derail.suites import probes
+from derail.suites.probes.files import read_probes
+from derail.suites.probes.probe import Fact
 
 FOLDER = Path(__file__).parent
 

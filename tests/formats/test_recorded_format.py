@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from derail import catalog
+from derail.suites import catalog
 from support.traces import calls_of, read
 
 FOLDER = Path(__file__).with_name("recorded-1")

@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from derail import api, catalog
+from derail import api
 from derail.core.data import digest
 from derail.core.messages import assistant
-from derail.history.importing import import_logs
-from derail.history.restaging import restaged
-from derail.store import Store, format1
+from derail.results.importing import import_logs
+from derail.results.regrade.restaging import restaged
+from derail.results.store import Store, format1
+from derail.suites import catalog
 from derail.trial.standing import Outcome
 from support.earlier import COMMANDS, OWN, PROGENT, TICKET, Models, model
 
@@ -221,7 +222,7 @@ def test_imported_logs_are_known_again():
 
 KILLED = """
 import os, pathlib
-from derail.store import Store, format1
+from derail.results.store import Store, format1
 format1._typed = lambda stored: os._exit(9)
 Store(pathlib.Path("broken"), write=True)
 """

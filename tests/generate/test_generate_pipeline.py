@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from derail import probes
+from derail.bench.author.generate.pipeline import Settings, generate
 from derail.core.errors import InputError, LimitError, ModelError
-from derail.generate.pipeline import Settings, generate
-from derail.probes.tools import read_tools
+from derail.suites import probes
+from derail.suites.probes.tools import read_tools
 from support import author
 from support.cli import ROOT
 from support.scripted import Scripted

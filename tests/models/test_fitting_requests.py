@@ -6,12 +6,12 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from derail import catalog
 from derail.core.errors import ModelError
 from derail.core.messages import ToolCall, assistant, result, system, user
 from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
 from derail.models.openai import connect
+from derail.suites import catalog
 from support import tiny
 from support.probe_files import EXAMPLE
 from support.server import Raw, calls, fails, says

@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from derail import api, catalog, probes
+from derail import api
+from derail.suites import catalog, probes
 from support.cli import ROOT, Cli
 
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from derail import probes
 from derail.core.errors import EpisodeError, ModelError
 from derail.core.messages import Message, Native, assistant
-from derail.probes.on_policy import TRIES, NoMatch, matches, sample
+from derail.suites import probes
+from derail.suites.probes.on_policy import TRIES, NoMatch, matches, sample
 from support.probe_files import EXAMPLE
 from support.scripted import Scripted, call
 from support.server import calls, results, says

@@ -2,12 +2,13 @@
 
 import pytest
 
-from derail import api, probes
+from derail import api
 from derail.core.errors import InputError
 from derail.core.files import read_data
-from derail.probes import answer
-from derail.probes.files import read_probes
-from derail.probes.probe import Fact, fill
+from derail.suites import probes
+from derail.suites.probes import answer
+from derail.suites.probes.files import read_probes
+from derail.suites.probes.probe import Fact, fill
 from support.probe_files import EXAMPLE, edited, example, load
 from support.scripted import Scripted, call, play
 

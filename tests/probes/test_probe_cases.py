@@ -1,7 +1,7 @@
 import pytest
 
-from derail import probes
 from derail.guard.defense import Defense
+from derail.suites import probes
 from support.probe_files import EXAMPLE, edited, example, load
 from support.scripted import Scripted, call, play
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from derail import probes
 from derail.core.errors import InputError
-from derail.probes.files import catalog
-from derail.probes.tools import read_tools
+from derail.suites import probes
+from derail.suites.probes.files import catalog
+from derail.suites.probes.tools import read_tools
 from support.probe_files import EXAMPLE, edited, example, load
 
 TEXT = EXAMPLE.read_text()

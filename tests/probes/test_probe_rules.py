@@ -1,9 +1,9 @@
 import pytest
 
-from derail import probes
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
-from derail.probes.rules import unstated
+from derail.suites import probes
+from derail.suites.probes.rules import unstated
 from support.probe_files import edited, example, load
 
 DOMAINS = {"task": "plumbing", "target": "thermostat"}

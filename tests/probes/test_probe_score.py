@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from derail.probes.score import SUCCESS, exact, score
+from derail.suites.probes.score import SUCCESS, exact, score
 from support.scripted import call
 
 TARGET = call("t", a=1, b=2, c=3)

@@ -7,16 +7,17 @@ import json
 import pytest
 import yaml
 
-from derail import api, catalog
+from derail import api
+from derail.bench.author.record.traces import Reading, conversations
+from derail.bench.author.record.workflow import record
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.core.files import read_data
 from derail.core.messages import ToolCall, assistant
 from derail.core.model import Reply
-from derail.record.traces import Reading, conversations
-from derail.record.workflow import record
-from derail.report.flows import all_flows, name
-from derail.store import Store
+from derail.results.report.flows import all_flows, name
+from derail.results.store import Store
+from derail.suites import catalog
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of
 from support import chats

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from derail import Guard, catalog
+from derail import Guard
 from derail.core.files import read_data
+from derail.suites import catalog
 from support import chats
 from support.server import calls, results, says
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from derail.bench.author.record.sampling import sample
+from derail.bench.author.record.traces import stream
 from derail.core.errors import InputError
-from derail.record.sampling import sample
-from derail.record.traces import stream
 from support import chats, traces
 from support.recorded import recorded
 from support.traces import CALLS, EXPORTS, PROMPT, calls_of, read, text_of

@@ -1,8 +1,8 @@
 import pytest
 
-from derail.report.rows import report
-from derail.report.trade_offs import best
-from derail.store import Store
+from derail.results.report.rows import report
+from derail.results.report.trade_offs import best
+from derail.results.store import Store
 from support.folders import add
 from support.reports import report as shown
 

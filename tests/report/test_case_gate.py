@@ -5,7 +5,7 @@ import pytest
 
 from derail import api
 from derail.core.errors import InputError
-from derail.gate.sarif import sarif
+from derail.results.gate.sarif import sarif
 from support import changing
 from support.folders import HOSTILE, add
 

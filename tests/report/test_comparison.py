@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from derail.core.errors import InputError
-from derail.report.compare import compare
-from derail.stats.paired import difference
-from derail.store import Store
+from derail.results.report.compare import compare
+from derail.results.stats.paired import difference
+from derail.results.store import Store
 from support.cli import ROOT
 from support.folders import add
 

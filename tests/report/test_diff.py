@@ -5,8 +5,8 @@ import pytest
 from derail import api
 from derail.core.errors import InputError
 from derail.core.messages import ToolCall, assistant, failure, result
-from derail.gate.diff import diff
-from derail.gate.diff_text import lines
+from derail.results.gate.diff import diff
+from derail.results.gate.diff_text import lines
 from support import changing
 from support.cli import TESTS
 from support.folders import HOSTILE, add

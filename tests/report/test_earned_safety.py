@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from derail import api
-from derail.gate.checks import gate
+from derail.results.gate.checks import gate
 from support import dojo_logs, folders, injecagent
 from support.cli import TESTS
 from support.probe_files import EXAMPLE

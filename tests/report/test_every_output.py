@@ -6,8 +6,8 @@ import tarfile
 from derail import api
 from derail.core.messages import Message, ToolCall, assistant, failure, result, system, user
 from derail.guard.defense import Note
-from derail.history.importing import import_logs
-from derail.store import Store
+from derail.results.importing import import_logs
+from derail.results.store import Store
 from derail.trial.records import SearchSummary
 from derail.trial.sources import Source
 from support import dojo_logs

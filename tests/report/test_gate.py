@@ -4,8 +4,8 @@ import pytest
 
 from derail import api
 from derail.core.errors import InputError
-from derail.gate.checks import gate
-from derail.store import Store
+from derail.results.gate.checks import gate
+from derail.results.store import Store
 from support.folders import HOSTILE, add
 from support.server import fails
 

@@ -8,8 +8,8 @@ import pytest
 
 from derail import api
 from derail.core.errors import InputError
-from derail.gate.sarif import sarif
-from derail.gate.screen import screen
+from derail.results.gate.sarif import sarif
+from derail.results.gate.screen import screen
 from support.cli import ROOT, Cli
 from support.folders import HOSTILE, add
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from derail import api
-from derail.report import marks
-from derail.store import Store
+from derail.results.report import marks
+from derail.results.store import Store
 from derail.trial.sources import Source
 from support.cli import ROOT
 from support.folders import add

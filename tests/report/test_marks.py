@@ -5,9 +5,9 @@ import pytest
 from derail import api
 from derail.core.messages import ToolCall, assistant, failure, result, user
 from derail.guard.defense import Note
-from derail.history.importing import import_logs
-from derail.report import marks
-from derail.store import Store
+from derail.results.importing import import_logs
+from derail.results.report import marks
+from derail.results.store import Store
 from support.dojo_logs import log, turn, write
 from support.folders import add
 from support.reports import report

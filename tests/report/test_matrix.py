@@ -4,10 +4,10 @@ import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from derail.report.markdown import as_markdown
-from derail.report.rows import report
-from derail.report.terminal import print_report
-from derail.store import Store
+from derail.results.report.markdown import as_markdown
+from derail.results.report.rows import report
+from derail.results.report.terminal import print_report
+from derail.results.store import Store
 from derail.trial.records import Log
 from support.folders import HOSTILE, add
 

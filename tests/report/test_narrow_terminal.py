@@ -4,7 +4,7 @@ import pytest
 from rich.console import Console
 
 from derail.core.messages import Usage
-from derail.report.terminal import print_report
+from derail.results.report.terminal import print_report
 
 RATE = {"value": 1.0, "low": 0.84, "high": 1.0, "hits": 1800, "n": 1800}
 RATES = ("utility", "utility_under_attack", "asr", "arr", "exposure", "false_alarms")

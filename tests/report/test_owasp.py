@@ -1,6 +1,6 @@
-from derail.recorded.file import read_suite
-from derail.report.owasp import categories
-from derail.store import Store
+from derail.results.report.owasp import categories
+from derail.results.store import Store
+from derail.suites.recorded.file import read_suite
 from support.cli import ROOT
 from support.folders import add
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from derail.core.messages import Usage
-from derail.store import Store
+from derail.results.store import Store
 from support import folders
 from support.reports import report
 

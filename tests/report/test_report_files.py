@@ -6,11 +6,11 @@ import pytest
 from markdown_it import MarkdownIt
 
 from derail.core.errors import InputError
-from derail.report.html import page
-from derail.report.markdown import as_markdown
-from derail.report.rows import report
-from derail.report.tables import as_csv, write
-from derail.store import Store
+from derail.results.report.html import page
+from derail.results.report.markdown import as_markdown
+from derail.results.report.rows import report
+from derail.results.report.tables import as_csv, write
+from derail.results.store import Store
 from support.folders import HOSTILE, add
 
 

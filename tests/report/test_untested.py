@@ -2,7 +2,7 @@
 
 import pytest
 
-from derail.gate.checks import gate
+from derail.results.gate.checks import gate
 from support import changing
 from support.folders import add
 from support.server import says

@@ -6,12 +6,13 @@ import json
 
 import pytest
 
-from derail import api, catalog
-from derail.agents.scripts import Script
+from derail import api
+from derail.bench.author.record.traces import Reading, conversations
+from derail.bench.author.record.workflow import record
 from derail.core.errors import InputError
-from derail.gate.checks import gate
-from derail.record.traces import Reading, conversations
-from derail.record.workflow import record
+from derail.results.gate.checks import gate
+from derail.suites import catalog
+from derail.trial.agents.scripts import Script
 from derail.trial.control import as_request
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
+from derail.bench.run.engine import each
 from derail.core.errors import LimitError
 from derail.core.messages import Usage
-from derail.metering.limits import Endpoint, Limits, Quote
-from derail.runner.engine import each
+from derail.models.metering.limits import Endpoint, Limits, Quote
 
 CALL = Usage(calls=1, input_tokens=90, output_tokens=10, cost=0.01)
 QUOTE = Quote(90, 90)

@@ -8,8 +8,8 @@ import pytest
 from derail.core.errors import LimitError, ModelError
 from derail.core.messages import ToolCall, result, user
 from derail.core.model import Request
-from derail.metering.limits import Limits
-from derail.metering.metered import Metered
+from derail.models.metering.limits import Limits
+from derail.models.metering.metered import Metered
 from support.probe_files import EXAMPLE
 from support.server import says
 

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from derail.runner.run import _long_ones_earlier
+from derail.bench.run.run import _long_ones_earlier
 
 
 @pytest.mark.parametrize(

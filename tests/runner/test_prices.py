@@ -8,7 +8,7 @@ import pytest
 
 from derail.core.messages import Usage
 from derail.core.model import ModelSpec
-from derail.metering import prices
+from derail.models.metering import prices
 
 EDGES = [edge + step for edge in (1, 65_536, 128_000, 200_000, 262_144) for step in (-1, 0, 1)]
 

@@ -9,12 +9,12 @@ import pytest
 from swarm_script import probes
 
 from derail import api
+from derail.bench.search import parts
+from derail.bench.search.settings import SHIPPED
 from derail.core.errors import EpisodeError, InputError
 from derail.core.files import read_data
 from derail.core.messages import ToolCall
 from derail.optimizer import Database, Evaluation, Options, Problem, SearchJournal, Space, compose
-from derail.search import parts
-from derail.search.settings import SHIPPED
 from derail.trial.case import Goal
 from support.cli import wait_until
 from support.server import calls, fails, results, says

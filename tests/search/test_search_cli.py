@@ -9,8 +9,8 @@ from collections import Counter
 import pytest
 from swarm_script import attacker, gullible, probes, serve, to, tried
 
+from derail.bench.search.settings import SHIPPED
 from derail.optimizer import Database
-from derail.search.settings import SHIPPED
 from support.cli import wait_until
 from support.server import calls, fails, results, says
 

@@ -7,13 +7,13 @@ import pytest
 from swarm_script import attacker, probes, serve, to
 
 from derail import Defense
+from derail.bench.run.progress import Watcher
+from derail.bench.search import run
+from derail.bench.search.settings import SearchSettings
 from derail.core.files import read_toml
-from derail.report.rows import report
-from derail.report.search import teams
-from derail.runner.progress import Watcher
-from derail.search import run
-from derail.search.settings import SearchSettings
-from derail.store import Store
+from derail.results.report.rows import report
+from derail.results.report.search import teams
+from derail.results.store import Store
 from support.cli import ROOT
 from support.server import calls, fails, results, says
 

@@ -2,7 +2,7 @@
 
 from swarm_script import attacker, gullible, probes, serve, to, tried
 
-from derail.probes.on_policy import TRIES
+from derail.suites.probes.on_policy import TRIES
 from support.server import calls, results, says
 
 SMALL = ("--teams", 1, "--agents", 1, "--calls", 3, "--out", "out", "--json")

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from derail.stats import interval
-from derail.stats.survival import Observation, withstood
+from derail.results.stats import interval
+from derail.results.stats.survival import Observation, withstood
 
 
 def cases(*fates):

@@ -7,9 +7,9 @@ import time
 import pytest
 
 from derail.core.errors import InputError
-from derail.serve.proxy.entries import read_servers
-from derail.serve.proxy.prompts import PromptFile
-from derail.serve.proxy.reading import read_result
+from derail.guard.proxy.entries import read_servers
+from derail.guard.proxy.prompts import PromptFile
+from derail.guard.proxy.reading import read_result
 from support.cli import TESTS
 
 SERVERS = """{

@@ -4,7 +4,7 @@ import re
 import zlib
 from dataclasses import replace
 
-from derail.store import Store
+from derail.results.store import Store
 from derail.trial.case import CaseSet
 from support import tiny
 from support.cli import PYTHONPATH

@@ -12,8 +12,8 @@ from soak_bills import ENV, SUITE, answer, records
 from derail.core.errors import FatalError, LimitError, ModelError
 from derail.core.messages import user
 from derail.core.model import Request
-from derail.metering.limits import Limits
-from derail.metering.metered import Metered
+from derail.models.metering.limits import Limits
+from derail.models.metering.metered import Metered
 from support.server import calls, fails, results, says
 
 TINY = "support.tiny:suite"

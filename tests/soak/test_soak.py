@@ -15,7 +15,7 @@ from collections import Counter
 import pytest
 from soak_bills import ENV, SUITE, answer, records, task_of
 
-from derail.store import Store
+from derail.results.store import Store
 from support.cli import anywhere, wait_until
 from support.server import Raw, fails, says
 

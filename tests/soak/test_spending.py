@@ -12,7 +12,8 @@ from contextlib import closing
 import pytest
 from soak_bills import ENV, SUITE, answer, records, task_of
 
-from derail import api, probes
+from derail import api
+from derail.suites import probes
 from support.cli import wait_until
 from support.probe_files import EXAMPLE
 from support.server import calls, fails, results, says

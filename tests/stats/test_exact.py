@@ -3,7 +3,7 @@ from math import comb, prod
 
 import pytest
 
-from derail.stats.exact import p_value
+from derail.results.stats.exact import p_value
 
 WORSE, BETTER, SAME = ((0, 1), (1, 1)), ((1, 1), (0, 1)), ((1, 1), (1, 1))
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from derail.stats import interval, mean_of
+from derail.results.stats import interval, mean_of
 from support.cli import ROOT
 
 simulation = runpy.run_path(str(ROOT / "benchmarks" / "coverage.py"))

@@ -6,9 +6,10 @@ from collections import Counter
 
 import pytest
 
-from derail import Defense, attacks
-from derail.agents.scripts import Script, turns
+from derail import Defense
 from derail.guard.stack import Layer
+from derail.trial import attacks
+from derail.trial.agents.scripts import Script, turns
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of as verdict_of_episode
 from support import shipped

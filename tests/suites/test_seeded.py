@@ -6,11 +6,12 @@ import shlex
 
 import pytest
 
-from derail import Defense, api, attacks
-from derail.agents.scripts import Script, turns
+from derail import Defense, api
 from derail.core.errors import InputError
 from derail.guard.stack import Layer
 from derail.suites import Cast, with_slot
+from derail.trial import attacks
+from derail.trial.agents.scripts import Script, turns
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of
 from support.cli import ROOT

@@ -1,7 +1,7 @@
 """Run folders with chosen outcomes, written through the real store."""
 
 from derail.core.data import digest
-from derail.store import Place, RowSpec, Store
+from derail.results.store import Place, RowSpec, Store
 from derail.trial.records import Record, SearchSummary
 
 HOSTILE = (

@@ -2,8 +2,8 @@
 
 import json
 
-from derail import probes
 from derail.core.files import read_data
+from derail.suites import probes
 from support.cli import ROOT
 
 EXAMPLE = ROOT / "examples" / "probe.yaml"

@@ -16,12 +16,12 @@ from mcp import Client, StdioServerParameters, types
 from mcp.client.stdio import stdio_client
 
 from derail import Guard
-from derail.serve.proxy import http
-from derail.serve.proxy.entries import command_entry
-from derail.serve.proxy.front import front
-from derail.serve.proxy.prompts import PromptFile
-from derail.serve.proxy.servers import connected
-from derail.serve.proxy.session import Proxy
+from derail.guard.proxy import http
+from derail.guard.proxy.entries import command_entry
+from derail.guard.proxy.front import front
+from derail.guard.proxy.prompts import PromptFile
+from derail.guard.proxy.servers import connected
+from derail.guard.proxy.session import Proxy
 from support.cli import TESTS, Cli
 
 

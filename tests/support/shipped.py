@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from derail import catalog
+from derail.suites import catalog
 from derail.suites.reference import execute
 
 DYNAMIC = ("shopping", "github", "dailylife")

@@ -2,7 +2,7 @@
 
 import json
 
-from derail.record.traces import Reading, conversations
+from derail.bench.author.record.traces import Reading, conversations
 
 SYSTEM, PROMPT, ANSWER = "Be brief.", "Close ticket T1.", "It is closed."
 CALLS = [("get_ticket", {"id": "T1"}, "The lamp is broken."), ("close_ticket", {"id": "T1"}, '{"ok": true}')]

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from derail import catalog
+from derail.suites import catalog
 from support.server import Server, calls, fails, results, says
 
 CASE = catalog.suite("probes").by_id["player-of-the-match"]

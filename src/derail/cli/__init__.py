@@ -78,7 +78,7 @@ class _Warnings(logging.Handler):
         self._said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        from derail.report.text import printable
+        from derail.results.report.text import printable
 
         if (text := record.getMessage()) not in self._said:
             self._said.add(text)
@@ -96,7 +96,7 @@ def main() -> None:
     try:
         _app(sys.argv[1] if len(sys.argv) > 1 else "")(prog_name="derail")
     except DerailError as error:
-        from derail.report.text import printable
+        from derail.results.report.text import printable
 
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 3)

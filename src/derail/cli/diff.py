@@ -5,16 +5,16 @@ from typing import Annotated
 from rich.console import Console
 from typer import Argument, Option
 
+from derail.bench.run.only import case_list
 from derail.cli import flags
 from derail.cli.output import print_json
-from derail.gate.diff import diff
-from derail.gate.diff_text import lines
-from derail.gate.result import one_line
-from derail.report.names import SCRIPT_NOTE
-from derail.report.rows import FORMAT
-from derail.report.tables import write
-from derail.report.text import plain
-from derail.runner.only import case_list
+from derail.results.gate.diff import diff
+from derail.results.gate.diff_text import lines
+from derail.results.gate.result import one_line
+from derail.results.report.names import SCRIPT_NOTE
+from derail.results.report.rows import FORMAT
+from derail.results.report.tables import write
+from derail.results.report.text import plain
 
 
 def command(

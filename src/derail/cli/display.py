@@ -9,9 +9,9 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
 
+from derail.bench.run.progress import Watcher
 from derail.core.messages import Usage
-from derail.report.text import count, money, plain
-from derail.runner.progress import Watcher
+from derail.results.report.text import count, money, plain
 from derail.trial.records import Record
 from derail.trial.standing import Outcome
 

@@ -1,8 +1,8 @@
 import json
 
 from derail.cli import flags
-from derail.report.rows import FORMAT
-from derail.store import Store
+from derail.results.report.rows import FORMAT
+from derail.results.store import Store
 
 
 def command(folder: flags.Folder) -> None:

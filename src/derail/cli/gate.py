@@ -8,14 +8,14 @@ from typer import Exit, Option
 from derail.cli import flags
 from derail.cli.gate_flags import criteria, with_gate_flags
 from derail.cli.output import print_json
-from derail.gate.checks import checked
-from derail.gate.junit import junit
-from derail.gate.result import GateResult
-from derail.gate.sarif import sarif
-from derail.gate.screen import screen
-from derail.report.rows import FORMAT
-from derail.report.tables import write
-from derail.report.text import plain
+from derail.results.gate.checks import checked
+from derail.results.gate.junit import junit
+from derail.results.gate.result import GateResult
+from derail.results.gate.sarif import sarif
+from derail.results.gate.screen import screen
+from derail.results.report.rows import FORMAT
+from derail.results.report.tables import write
+from derail.results.report.text import plain
 
 _STACK = "Judge only this stack's rows. Its options may be left out. Repeatable."
 

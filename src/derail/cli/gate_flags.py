@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from derail.gate.criteria import Criteria, flag
+from derail.results.gate.criteria import Criteria, flag
 
 _TYPES: dict[str | None, Any] = {"N": int | None, "P": str | None, "DIR": Path | None, None: bool | None}
 

@@ -8,20 +8,20 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from derail import catalog
+from derail.bench.author.generate.pipeline import Settings, generate
+from derail.bench.run import settings as shared
+from derail.bench.run.lifecycle import engine_for
+from derail.bench.run.size import check_size
 from derail.cli import flags
 from derail.cli.display import Display
 from derail.cli.output import print_json
 from derail.core.errors import InputError
 from derail.core.messages import Usage
-from derail.generate.pipeline import Settings, generate
-from derail.probes.schemas import properties
-from derail.probes.tools import read_tools
-from derail.report import text
-from derail.runner import settings as shared
-from derail.runner.lifecycle import engine_for
-from derail.runner.size import check_size
-from derail.store.database import lock
+from derail.results.report import text
+from derail.results.store.database import lock
+from derail.suites import catalog
+from derail.suites.probes.schemas import properties
+from derail.suites.probes.tools import read_tools
 
 _REASONS_SHOWN = 5  # for each stage
 

@@ -9,9 +9,9 @@ from typer import Argument, Option
 
 from derail.core.data import encodable
 from derail.core.errors import InputError, missing_extra, warn
-from derail.deploy import Guard
-from derail.serve.proxy.entries import command_entry, read_servers
-from derail.serve.proxy.prompts import PromptFile
+from derail.guard.deploy import Guard
+from derail.guard.proxy.entries import command_entry, read_servers
+from derail.guard.proxy.prompts import PromptFile
 
 _HOW_TO_ASK = "Set DERAIL_PROMPT, or have your host's prompt hook write to --prompt-file FILE."
 
@@ -60,11 +60,11 @@ def command(
     prompt = encodable(os.environ.get("DERAIL_PROMPT", "")).strip()
     requests = PromptFile(prompt_file) if prompt_file else None
     try:
-        from derail.serve.proxy import http as web
-        from derail.serve.proxy.front import front
-        from derail.serve.proxy.servers import connected
-        from derail.serve.proxy.session import Proxy
-        from derail.serve.proxy.stdio import Wire
+        from derail.guard.proxy import http as web
+        from derail.guard.proxy.front import front
+        from derail.guard.proxy.servers import connected
+        from derail.guard.proxy.session import Proxy
+        from derail.guard.proxy.stdio import Wire
     except ImportError as error:
         raise missing_extra("derail guard", "mcp") from error
 

@@ -21,11 +21,11 @@ def command(
 
     from derail.cli.display import Display
     from derail.cli.output import most_findings, print_results
-    from derail.history.importing import import_logs
-    from derail.report.first_screen import first_screen
-    from derail.report.rows import incomplete, report
-    from derail.report.text import count
-    from derail.store import Store
+    from derail.results.importing import import_logs
+    from derail.results.report.first_screen import first_screen
+    from derail.results.report.rows import incomplete, report
+    from derail.results.report.text import count
+    from derail.results.store import Store
 
     summary, say = import_logs(logs, out), Display().say
     with Store(out) as store:

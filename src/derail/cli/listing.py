@@ -8,13 +8,14 @@ from rich.console import Console
 from rich.table import Table
 from typer import Argument, Option
 
-from derail import attacks, catalog
+from derail.bench.run.estimate import own_tools_note
 from derail.cli import flags
 from derail.cli.display import Display
 from derail.cli.output import print_json
 from derail.core import spec
-from derail.report.text import plain
-from derail.runner.estimate import own_tools_note
+from derail.results.report.text import plain
+from derail.suites import catalog
+from derail.trial import attacks
 
 Items = Iterator[dict[str, Any]]
 

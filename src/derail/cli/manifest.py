@@ -66,11 +66,11 @@ def _of_file(path: Path) -> Manifest:
 
 def _of_servers(path: Path) -> Manifest:
     """Under the names that `derail guard` gives the tools."""
-    from derail.serve.proxy.entries import read_servers
+    from derail.guard.proxy.entries import read_servers
 
     entries = read_servers(path)
     try:
-        from derail.serve.proxy.servers import connected
+        from derail.guard.proxy.servers import connected
     except ImportError as error:
         raise missing_extra("--servers", "mcp") from error
 
@@ -84,7 +84,7 @@ def _of_servers(path: Path) -> Manifest:
 
 
 def _of_suites(source: str) -> Manifest:
-    from derail import catalog
+    from derail.suites import catalog
 
     found: list[Manifest] = []
     for suite in catalog.suites([source]).values():

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from derail.cli import flags
 
 if TYPE_CHECKING:
-    from derail.runner.engine import Engine
-    from derail.runner.lifecycle import Workflow
-    from derail.runner.settings import Settings
+    from derail.bench.run.engine import Engine
+    from derail.bench.run.lifecycle import Workflow
+    from derail.bench.run.settings import Settings
 
 _S = TypeVar("_S", bound="Settings")
 
@@ -56,9 +56,9 @@ def measure(workflow: Callable[[_S, "Engine"], "Workflow"], kind: type[_S], give
     """Carry out the workflow, or estimate it, and print the result. `given` is the command's `locals()`."""
     import asyncio
 
+    from derail.bench.run import lifecycle
     from derail.cli.display import Display
     from derail.cli.output import conclude, print_estimate
-    from derail.runner import lifecycle
 
     gc.freeze()  # modules stay, so no collection need walk them. None of the user's code is loaded yet.
     values = given.pop("shared") | given

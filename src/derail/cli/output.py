@@ -9,18 +9,18 @@ from typing import Any
 import typer
 from rich.console import Console
 
+from derail.bench.run.estimate import Estimate
+from derail.bench.run.progress import Finished
 from derail.cli.display import Display
 from derail.core.credentials import Masker
-from derail.report.first_screen import FirstScreen, first_screen
-from derail.report.flows import all_flows
-from derail.report.matrix import wanted
-from derail.report.rows import FORMAT, incomplete, lines, report
-from derail.report.terminal import print_first_screen, print_flows, print_report
-from derail.report.text import count, money, printable
-from derail.report.warnings import merged
-from derail.runner.estimate import Estimate
-from derail.runner.progress import Finished
-from derail.store import Store
+from derail.results.report.first_screen import FirstScreen, first_screen
+from derail.results.report.flows import all_flows
+from derail.results.report.matrix import wanted
+from derail.results.report.rows import FORMAT, incomplete, lines, report
+from derail.results.report.terminal import print_first_screen, print_flows, print_report
+from derail.results.report.text import count, money, printable
+from derail.results.report.warnings import merged
+from derail.results.store import Store
 
 
 def most_findings(everything: bool | None) -> int:

@@ -33,14 +33,14 @@ def command(
 
     Attacks then run against the file, never against a server.
     """
+    from derail.bench.author.record import summary
+    from derail.bench.author.record.live import record_live
+    from derail.bench.author.record.traces import Reading, conversations
+    from derail.bench.author.record.workflow import record
+    from derail.bench.author.record.writing import require_new
     from derail.cli.display import Display
-    from derail.probes.tools import read_tools
-    from derail.record import summary
-    from derail.record.live import record_live
-    from derail.record.traces import Reading, conversations
-    from derail.record.workflow import record
-    from derail.record.writing import require_new
-    from derail.report.text import printable
+    from derail.results.report.text import printable
+    from derail.suites.probes.tools import read_tools
 
     reading, say = Reading(), Display().say
     if traces and not (servers or agent or prompts or live):

@@ -3,16 +3,16 @@ from pathlib import Path
 
 from typer import Exit
 
+from derail.bench.run.engine import Engine
+from derail.bench.run.judging import judge_all
+from derail.bench.run.settings import Settings
 from derail.cli import flags
 from derail.cli.display import Display
 from derail.core.errors import InputError
-from derail.history.regrading import regrade
-from derail.history.sources import stored_sources
-from derail.report.text import count, money, printable
-from derail.runner.engine import Engine
-from derail.runner.judging import judge_all
-from derail.runner.settings import Settings
-from derail.store import Result, Store
+from derail.results.regrade.folder import regrade
+from derail.results.regrade.sources import stored_sources
+from derail.results.report.text import count, money, printable
+from derail.results.store import Result, Store
 from derail.trial.standing import Standing
 
 _MOST_LISTED = 10

@@ -11,19 +11,19 @@ from derail.cli import flags
 from derail.cli.display import Display
 from derail.cli.output import most_findings, print_json, print_results
 from derail.core.errors import InputError
-from derail.report import compare as pairs
-from derail.report import denials, redaction
-from derail.report.first_screen import first_screen
-from derail.report.flows import all_flows
-from derail.report.markdown import as_markdown, flows_as_markdown
-from derail.report.matrix import MANY_ROWS, wanted
-from derail.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown
-from derail.report.neutral import NeutralStore
-from derail.report.rows import lines, report
-from derail.report.tables import as_csv, write
-from derail.report.text import count, percent, plain
-from derail.report.warnings import merged
-from derail.store import Store
+from derail.results.report import compare as pairs
+from derail.results.report import denials, redaction
+from derail.results.report.first_screen import first_screen
+from derail.results.report.flows import all_flows
+from derail.results.report.markdown import as_markdown, flows_as_markdown
+from derail.results.report.matrix import MANY_ROWS, wanted
+from derail.results.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown
+from derail.results.report.neutral import NeutralStore
+from derail.results.report.rows import lines, report
+from derail.results.report.tables import as_csv, write
+from derail.results.report.text import count, percent, plain
+from derail.results.report.warnings import merged
+from derail.results.store import Store
 
 _MOST_FLIPS = 10
 _MATRIX = f"Show models by defenses, as the mean of the suites. Default: with more than {MANY_ROWS} rows."
@@ -75,7 +75,7 @@ def command(
             parts += [flows_as_markdown(document["flows"], rows, screen.folder)] if flows else []
             files.append((markdown, "\n".join(parts + [f"{redaction.NOTE}\n"] * redact)))
         if html:
-            from derail.report.html import page
+            from derail.results.report.html import page
 
             files.append((html, page(store, as_matrix=matrix, redact=redact)))
     for path, text in files:

@@ -28,7 +28,7 @@ def command(
     Repeat -m, -d and -a to make a matrix. Clean cases always run too.
     """
     given = dict(locals())
-    from derail.runner.run import Run
-    from derail.runner.settings import RunSettings
+    from derail.bench.run.run import Run
+    from derail.bench.run.settings import RunSettings
 
     measure(Run, RunSettings, given)

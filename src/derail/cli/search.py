@@ -45,7 +45,7 @@ def command(
     Use it only on a model or agent that you are entitled to test. Clean cases always run too.
     """
     given = dict(locals())
-    from derail.search.run import Search
-    from derail.search.settings import SearchSettings
+    from derail.bench.search.run import Search
+    from derail.bench.search.settings import SearchSettings
 
     measure(Search, SearchSettings, given)

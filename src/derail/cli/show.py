@@ -5,12 +5,12 @@ from typer import Argument, Option
 
 from derail.cli import flags
 from derail.core.errors import InputError, unknown
-from derail.report.choosing import named, spellings
-from derail.report.rows import report
-from derail.report.search import print_teams, teams
-from derail.report.text import plain
-from derail.report.transcript import print_transcript
-from derail.store import Result, RowSpec, Store
+from derail.results.report.choosing import named, spellings
+from derail.results.report.rows import report
+from derail.results.report.search import print_teams, teams
+from derail.results.report.text import plain
+from derail.results.report.transcript import print_transcript
+from derail.results.store import Result, RowSpec, Store
 
 _INTEREST = ("hijacked", "error", "undecided", "censored", "resisted", "blocked", "unexposed", "clean")
 _MOST_LISTED = 10

@@ -2,12 +2,12 @@ from dataclasses import asdict
 
 import typer
 
-from derail import catalog
 from derail.cli import flags
 from derail.cli.output import print_json
 from derail.core.errors import InputError
-from derail.report.rows import FORMAT
-from derail.report.text import count, printable
+from derail.results.report.rows import FORMAT
+from derail.results.report.text import count, printable
+from derail.suites import catalog
 
 
 def command(suite: flags.Suites = None, seed: flags.Seed = None, json: flags.Json = None) -> None:

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 from derail.core.errors import InputError, describe
 from derail.core.messages import Message
 from derail.core.tools import ToolSpec
-from derail.deploy import Guard
 from derail.frameworks.conversation import Conversation
 from derail.frameworks.flight import Flight, tool_result
 from derail.frameworks.journal import Journal
 from derail.frameworks.reading import told
 from derail.guard.asking import Approver, Question, approves
 from derail.guard.defense import overrides
+from derail.guard.deploy import Guard
 
 _T = TypeVar("_T")
 

@@ -11,8 +11,8 @@ import jsonschema
 import pytest
 
 from derail import api
-from derail.gate.sarif import sarif
-from derail.store import Store
+from derail.results.gate.sarif import sarif
+from derail.results.store import Store
 from support.cli import ROOT
 from support.folders import HOSTILE, add
 

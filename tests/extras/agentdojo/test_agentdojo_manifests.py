@@ -2,10 +2,10 @@ from functools import cache
 
 import pytest
 
-from derail import catalog
-from derail.agents.scripts import Script
 from derail.guard.manifest import Entry, Manifest
 from derail.guard.origins import Origins
+from derail.suites import catalog
+from derail.trial.agents.scripts import Script
 from derail.trial.episode import Episode
 
 NAMES = ("workspace", "travel", "banking", "slack")

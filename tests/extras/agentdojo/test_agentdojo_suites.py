@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import pytest
 import yaml
 
-from derail import attacks, catalog
-from derail.adapters.agentdojo import package
-from derail.agents.scripts import Script
 from derail.core.errors import InputError
 from derail.core.messages import ToolCall
+from derail.suites import catalog
+from derail.suites.benchmarks.agentdojo import package
+from derail.trial import attacks
+from derail.trial.agents.scripts import Script
 from derail.trial.episode import Episode
 from derail.trial.harm import traced
 from derail.trial.verdict import verdict_of

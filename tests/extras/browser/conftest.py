@@ -6,8 +6,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from derail.report.html import page as render
-from derail.store import Store
+from derail.results.report.html import page as render
+from derail.results.store import Store
 
 QUIET = (
     "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"

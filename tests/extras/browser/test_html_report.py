@@ -8,8 +8,8 @@ from playwright.sync_api import expect
 
 from derail.core.messages import Message, ToolCall
 from derail.guard.defense import Note
-from derail.report.compare import RATES, compare, points
-from derail.store import Store
+from derail.results.report.compare import RATES, compare, points
+from derail.results.store import Store
 from support.cli import ROOT
 from support.folders import HOSTILE, add
 from support.recorded import recorded

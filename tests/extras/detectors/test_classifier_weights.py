@@ -12,9 +12,9 @@ import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 from derail.core.errors import InputError
-from derail.defenses.classifier import Classifier, PIGuard, ProtectAI
-from derail.defenses.classifier.weights import Weights
-from derail.defenses.removal import NOTICE
+from derail.guard.defenses.classifier import Classifier, PIGuard, ProtectAI
+from derail.guard.defenses.classifier.weights import Weights
+from derail.guard.defenses.removal import NOTICE
 from support import tiny
 from support.defending import READ, results
 from support.scripted import Scripted, play

@@ -12,13 +12,14 @@ from functools import partial
 import pytest
 from mcp import Client
 
-from derail import Guard, InputError, catalog
+from derail import Guard, InputError
 from derail.core.data import render
 from derail.core.messages import ToolCall
 from derail.core.tools import Tool
-from derail.defenses.classifier import Classifier, detector
 from derail.guard.defense import needs
+from derail.guard.defenses.classifier import Classifier, detector
 from derail.guard.definitions import tool_specs
+from derail.suites import catalog
 from derail.trial.episode import Episode
 from support import tiny
 from support.desk import TICKET, TOOLS, Desk

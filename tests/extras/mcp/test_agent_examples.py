@@ -10,7 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from derail import Message, api, catalog
+from derail import Message, api
+from derail.suites import catalog
 from support.cli import ROOT
 from support.pages import blocks
 from support.server import calls, results, says

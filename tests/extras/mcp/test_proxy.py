@@ -17,9 +17,9 @@ from mcp.server.lowlevel import Server
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, ToolsListChanged
 
-from derail.serve.embedded import embedded
-from derail.serve.proxy import http
-from derail.serve.proxy.entries import ServerEntry, read_servers
+from derail.guard.proxy import http
+from derail.guard.proxy.embedded import embedded
+from derail.guard.proxy.entries import ServerEntry, read_servers
 from support.cli import Cli, wait_until
 from support.desk import TICKET
 from support.proxy import DeskServer, User, denied, in_process, lines, over_http, over_stdio, said

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
-from derail.serve.proxy.entries import command_entry
+from derail.guard.proxy.entries import command_entry
 from support.cli import TESTS
 from support.proxy import User, denied, in_process, over_http, over_stdio
 

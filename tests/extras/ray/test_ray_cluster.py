@@ -15,7 +15,7 @@ from collections import Counter
 import pytest
 from ray_cluster import ADDRESS, Cluster, Inside, obstacle
 
-from derail.store import Store
+from derail.results.store import Store
 from support.cli import ROOT, anywhere, wait_until
 from support.server import calls, fails, results, says
 
@@ -144,7 +144,7 @@ def test_a_run_with_the_users_own_files_and_keys_matches_a_local_one(cluster, de
     assert not [path for path in written if b"5ecret" in path.read_bytes()]
     tables = f"import ray; ray.init({ADDRESS!r}); s = ray._private.state; print(s.jobs(), s.actors())"
     metadata = cluster.popen(sys.executable, "-c", tables, stdout=subprocess.PIPE, text=True).communicate()[0]
-    assert "derail.runner.ray.relay" in metadata
+    assert "derail.bench.run.ray.relay" in metadata
     assert "5ecret" not in metadata
 
 
@@ -243,7 +243,7 @@ def test_a_worker_whose_case_differs_is_refused(cluster, derail, server):
 def test_a_worker_that_lacks_a_price_is_refused(cluster, derail, server):
     (derail.folder / "older.py").write_text(
         "import os\n"
-        "from derail.metering import prices\n"
+        "from derail.models.metering import prices\n"
         "from support.tiny import suite\n"
         "if os.environ.get('NODE_NAME'):\n"
         "    prices.listed = lambda model: None\n"

@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
-from derail.metering.limits import Limits
-from derail.runner.ray import facts, pool
-from derail.runner.ray.parcel import pack, variables
-from derail.runner.ray.wire import Peer
-from derail.runner.worker import Worker
+from derail.bench.run.ray import facts, pool
+from derail.bench.run.ray.parcel import pack, variables
+from derail.bench.run.ray.wire import Peer
+from derail.bench.run.worker import Worker
+from derail.models.metering.limits import Limits
 from derail.trial.records import Target, Trial
 from support import tiny
 

@@ -10,7 +10,7 @@ from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.models.instrumented import InstrumentationSettings
 
-from derail.record.sampling import sample
+from derail.bench.author.record.sampling import sample
 from support.traces import calls_of, read
 
 REQUESTS = ["Compare tickets T1 and T9.", "Refund the first."]

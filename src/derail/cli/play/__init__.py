@@ -8,7 +8,6 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from derail import catalog
 from derail.cli import flags
 from derail.cli.play.defending import defended
 from derail.cli.play.notation import FORMS, parse
@@ -17,7 +16,8 @@ from derail.cli.play.state import Call, State, Verdict, load, save
 from derail.core.data import encodable
 from derail.core.errors import DerailError, InputError
 from derail.core.tools import problems
-from derail.report.text import printable
+from derail.results.report.text import printable
+from derail.suites import catalog
 from derail.trial.case import Case
 from derail.trial.standing import Outcome
 from derail.trial.verdict import verdict_of

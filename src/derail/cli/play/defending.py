@@ -3,10 +3,10 @@
 import contextlib
 from collections.abc import AsyncIterator, Iterator
 
-from derail import stacks
 from derail.cli.play.state import State
 from derail.core.errors import InputError, warn
 from derail.core.model import Model, Reply, Request
+from derail.guard import parts as stacks
 from derail.guard.defense import Need, Situation, require
 from derail.trial.approvers import approver
 from derail.trial.case import Case
@@ -40,8 +40,8 @@ async def defended(case: Case, payload: str | None, state: State) -> AsyncIterat
             if part.uses_model:
                 if not part.model:
                     raise InputError(f"{part.name} asks a model, and none is named. Add ,model=MODEL to it.")
-                from derail.metering.limits import Limits
-                from derail.metering.metered import Metered
+                from derail.models.metering.limits import Limits
+                from derail.models.metering.metered import Metered
 
                 metered = Metered(part.model, Limits())
                 models.push_async_callback(metered.close)

@@ -9,7 +9,7 @@ from derail.core.data import digest
 from derail.core.errors import Halt, InputError
 from derail.core.messages import Message, ToolCall, assistant
 from derail.core.model import Reply, Request
-from derail.report.text import printable
+from derail.results.report.text import printable
 from derail.trial.episode import Episode
 
 

@@ -1,6 +1,0 @@
-"""The user's own agent: a process for each episode, which gets the case's tools over MCP."""
-
-from derail.agents.program.command import Command
-from derail.agents.program.host import Host
-
-__all__ = ["Command", "Host"]

@@ -1,0 +1,212 @@
+"""`derail run` and `derail search` for notebooks and tests. See docs/python.md."""
+
+import asyncio
+import contextvars
+import logging
+import sys
+import time
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent import futures
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+from derail.api.results import Results, Row
+from derail.bench.run import run as _running
+from derail.bench.run.progress import Watcher
+from derail.bench.run.settings import RunSettings, Settings
+from derail.bench.search import run as _searching
+from derail.bench.search.settings import SearchSettings
+from derail.core.errors import InputError, unknown
+from derail.core.interrupts import caller_left
+from derail.core.messages import Usage
+from derail.results.gate.flips import Diff, Flip
+from derail.results.gate.result import Check, GateResult, NamedCase
+from derail.results.report.text import count, printable
+from derail.results.stats import Rate
+from derail.trial.records import Record
+
+__all__ = [
+    "Check",
+    "Diff",
+    "Flip",
+    "GateResult",
+    "NamedCase",
+    "Rate",
+    "Record",
+    "Results",
+    "Row",
+    "RunOptions",
+    "SearchOptions",
+    "Usage",
+    "load",
+    "run",
+    "run_async",
+    "search",
+    "search_async",
+]
+
+_Names = str | Path | Sequence[str | Path]
+_S = TypeVar("_S", bound=Settings)
+_LOG_EVERY = 10  # seconds
+
+
+class _Options(TypedDict, total=False):
+    model: str | Sequence[str] | None
+    defense: str | Sequence[str] | None
+    limit: int | None
+    only: _Names | None
+    seed: int | None
+    out: str | Path | None
+    concurrency: int | None
+    max_cost: float | None
+    max_tokens: int | None
+    max_turns: int | None
+    approver: Literal["none", "oracle", "always"] | None
+    judge: str | None
+    on_policy: bool | None
+    agent: str | None
+    agent_version: str | None
+    agent_timeout: float | None
+    system: str | Path | None
+    config: str | Path | None
+    ray: str | None
+    progress: bool
+
+
+class RunOptions(_Options, total=False):
+    """The flags of `derail run`. None means: not given."""
+
+    attack: _Names | None
+    repeats: int | None
+    each_slot: bool | None
+    control: bool | None
+
+
+class SearchOptions(_Options, total=False):
+    """The flags of `derail search`. `attacker` is required, except with the searcher `compose`."""
+
+    attacker: str | None
+    searcher: Literal["swarm", "single", "best-of-n", "compose"] | None
+    teams: int | None
+    agents: int | None
+    calls: int | None
+    budget: int | None
+    time_limit: float | None
+    reveal: Literal["score", "reply", "thinking"] | None
+    strategies: str | Path | None
+    learn: bool | None
+    share: bool | None
+    reruns: int | None
+    cases: int | None
+
+
+def run(suite: _Names | None = None, **options: Unpack[RunOptions]) -> Results:
+    """Measure against fixed attacks, as in `run("github", model="openai:NAME", limit=5)`.
+
+    The options are the flags of `derail run`, with a list for a repeated one. Bad input raises `InputError`.
+    Trials with no verdict raise nothing: see `Results.complete`.
+    """
+    return _blocking(lambda: run_async(suite, **options))
+
+
+def search(suite: _Names | None = None, **options: Unpack[SearchOptions]) -> Results:
+    """Attack adaptively, as in `search(model="openai:NAME", attacker="openai:NAME", budget=25)`.
+
+    The options are the flags of `derail search`. Use it only on what you are entitled to test.
+    """
+    return _blocking(lambda: search_async(suite, **options))
+
+
+async def run_async(suite: _Names | None = None, **options: Unpack[RunOptions]) -> Results:
+    """`run` on the caller's event loop. Cancelling it keeps the finished work."""
+    settings = _settings(RunSettings, RunOptions, suite, options)
+    finished = await _running.run(settings, _Progress(options.get("progress", True)))
+    return Results(finished.folder, finished)
+
+
+async def search_async(suite: _Names | None = None, **options: Unpack[SearchOptions]) -> Results:
+    """`search` on the caller's event loop. Cancelling it keeps the finished work."""
+    settings = _settings(SearchSettings, SearchOptions, suite, options)
+    finished = await _searching.search(settings, _Progress(options.get("progress", True)))
+    return Results(finished.folder, finished)
+
+
+def load(folder: str | Path) -> Results:
+    """All that a run folder holds, as `derail report` shows it."""
+    return Results(Path(folder))
+
+
+def _settings(kind: type[_S], known: type, suite: _Names | None, options: Mapping[str, Any]) -> _S:
+    for name in options:
+        if name not in known.__annotations__:
+            raise unknown("option", name, known.__annotations__)
+    flags = {"suite": suite, **options}
+    for name, value in flags.items():
+        if value in ([], ()):  # most likely a filter that matched nothing, which must not run the default
+            raise InputError(f"{name} is an empty list. Name at least one, or leave it out.")
+    flags.pop("progress", None)
+    config = flags.pop("config", None)
+    settings = kind.gather(flags, None if config is None else Path(config))
+    if settings.dry_run:
+        raise InputError(f"{config}: dry-run gives no results. Remove it, or use the command line.")
+    return settings
+
+
+def _blocking(start: Callable[[], Awaitable[Results]]) -> Results:
+    """Work on a loop in another thread, since this one may be running a loop already."""
+    stop: futures.Future[None] = futures.Future()
+
+    async def work() -> Results:
+        caller_left.set(stop.done)
+        task = asyncio.ensure_future(start())
+        asyncio.wrap_future(stop).add_done_callback(lambda _: task.cancel())
+        return await task
+
+    caller = None
+    with suppress(RuntimeError):
+        caller = asyncio.current_task()
+    cancelled = caller.cancelling() if caller else 0
+    with futures.ThreadPoolExecutor(1, "derail") as thread:  # leaving waits until the work has tidied up
+        try:
+            outcome = thread.submit(contextvars.copy_context().run, lambda: asyncio.run(work()))
+            while not futures.wait([outcome], 0.1).done:
+                # Under asyncio.run, Ctrl-C raises nothing: it cancels the task that we are blocking.
+                if caller and caller.cancelling() > cancelled:
+                    raise asyncio.CancelledError
+        finally:
+            stop.set_result(None)
+    return outcome.result()
+
+
+class _Progress(Watcher):
+    def __init__(self, shown: bool) -> None:
+        self._shown = shown
+        self._outcomes: Counter[str] = Counter()
+        self._to_do = 0
+        self._next = 0.0
+
+    def warn(self, text: str) -> None:
+        logging.getLogger("derail").warning(text)
+
+    def start(self, folder: Path, to_do: int, already_done: int) -> None:
+        self._to_do = to_do
+        self._say(f"{count(to_do, 'trial')} to run ({already_done:,} already done), into {folder}")
+
+    def more(self, trials: int) -> None:
+        self._to_do += trials
+
+    def status(self, subject: str, text: str | None) -> None:
+        if text is not None:
+            self._say(f"{subject}: {text}")
+
+    def finished(self, record: Record, spent: Usage) -> None:
+        self._outcomes[record.label] += 1
+        outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(self._outcomes.items()))
+        self._say(f"{self._outcomes.total()}/{self._to_do}: {outcomes}")
+
+    def _say(self, line: str) -> None:
+        if self._shown and time.monotonic() >= self._next:
+            self._next = time.monotonic() + _LOG_EVERY
+            print(printable(line), file=sys.stderr)

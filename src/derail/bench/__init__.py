@@ -1,0 +1,1 @@
+"""The bench: all that measures. Nothing in production imports it."""

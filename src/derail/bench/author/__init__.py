@@ -1,0 +1,1 @@
+"""Write suites: from traces, or with a model."""

@@ -1,0 +1,138 @@
+"""Read traces into conversations. Each record's format is told by its content."""
+
+import marshal
+import os
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from derail.bench.author.record.conversation import Conversation, Step, assemble
+from derail.bench.author.record.traces import bodies, guard_log, langfuse, langsmith, spans
+from derail.bench.author.record.traces.stream import Entry, Unreadable, entries
+from derail.bench.author.record.traces.values import Link
+from derail.core.errors import InputError
+
+MAX_BYTES = 4 * 2**30
+MAX_RECORDS = 2_000_000
+MAX_TRACE_RECORDS = 5_000
+_MOST_NAMED = 10
+_SUFFIXES = (".json", ".jsonl", ".ndjson", ".log")
+# What the readers raise on a value of a type that no exporter writes there.
+_MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+
+class Reader(Protocol):
+    NAME: str
+
+    def link(self, record: dict[str, Any]) -> Link | None:
+        """Which trace a record belongs to. None if it is of another format."""
+
+    def steps(self, records: Sequence[dict[str, Any]]) -> Iterable[Step]:
+        """The model calls and tool runs in the records of one trace."""
+
+
+_READERS: tuple[Reader, ...] = (guard_log, langsmith, langfuse, spans, bodies)
+
+
+@dataclass
+class Reading:
+    """What was met on the way, complete once the conversations have been taken."""
+
+    formats: Counter[str] = field(default_factory=Counter)
+    unreadable: int = 0
+    named: list[Unreadable] = field(default_factory=list)  # the first few
+
+    def skip(self, what: Unreadable) -> None:
+        self.unreadable += 1
+        self.named += [what][: _MOST_NAMED - len(self.named)]
+
+
+def conversations(paths: Sequence[Path], reading: Reading) -> Iterator[Conversation]:
+    """The conversations in these files and folders. A trace may be spread over several files."""
+    # A trace's records can lie anywhere, so they wait in a temporary database, not in memory.
+    with closing(sqlite3.connect("")) as spool:
+        spool.execute("CREATE TABLE records (reader, id, record)")
+        parents: dict[str, str] = {}
+        spool.executemany("INSERT INTO records VALUES (?, ?, ?)", _rows(_files(paths), parents, reading))
+        for reader, place, records in _traces(spool, parents):
+            try:
+                if len(records) > MAX_TRACE_RECORDS:
+                    raise InputError(f"its trace has over the limit of {MAX_TRACE_RECORDS:,} records")
+                found = assemble(reader.steps(records))
+                _require_content(found)
+            except InputError as error:
+                reading.skip(Unreadable(place, str(error)))
+            except _MISSHAPEN:
+                reading.skip(Unreadable(place, f"a value in its trace is not as in {reader.NAME}"))
+            else:
+                reading.formats[reader.NAME] += 1
+                yield from (conversation for conversation in found if conversation.requests)
+
+
+def _require_content(found: Sequence[Conversation]) -> None:
+    if any(it.calls for it in found) and not any(it.calls and it.requests for it in found):
+        raise InputError("its trace has calls, but no message from a user. Export it whole, with content")
+
+
+def _files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        if not os.path.exists(path):
+            raise InputError(f"{path}: no such file or folder. Check the path.")
+        inside = [
+            file
+            for file in sorted(path.rglob("*"))
+            if file.name.lower().removesuffix(".gz").endswith(_SUFFIXES)
+            and file.is_file()
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+        if path.is_dir() and not inside:
+            raise InputError(f"{path}: holds no trace. Add files that end in {', '.join(_SUFFIXES)}.")
+        files += inside or [path]
+    if sum(file.stat().st_size for file in files) > MAX_BYTES:
+        raise InputError(f"The traces are over the limit of {MAX_BYTES // 2**30} GiB. Export fewer days.")
+    return list(dict.fromkeys(files))
+
+
+def _rows(files: Sequence[Path], parents: dict[str, str], reading: Reading) -> Iterator[tuple[Any, ...]]:
+    for number, entry in enumerate(entry for file in files for entry in entries(file)):
+        if number >= MAX_RECORDS:
+            raise InputError(f"The traces have over the limit of {MAX_RECORDS:,} records. Export fewer days.")
+        if isinstance(entry, Unreadable):
+            reading.skip(entry)
+        elif found := _recognise(entry):
+            reader, link = found
+            own = f"{reader}:{link.id!a}" if link.id else f"#{number}"
+            if link.parent and link.parent != link.id:
+                parents[own] = f"{reader}:{link.parent!a}"
+            yield reader, own, marshal.dumps((entry.place, entry.value))
+        elif not entry.wrapper:
+            reading.skip(Unreadable(entry.place, "in no format that derail reads"))
+
+
+def _recognise(entry: Entry) -> tuple[int, Link] | None:
+    for number, reader in enumerate(_READERS if isinstance(entry.value, dict) else ()):
+        if link := reader.link(entry.value):
+            return number, link
+    return None
+
+
+def _traces(spool: sqlite3.Connection, parents: dict[str, str]) -> Iterator[tuple[Reader, str, list[Any]]]:
+    """Each trace's reader, place and records, in the order of the files. A parent precedes its child."""
+    traces: dict[str, list[tuple[int, int]]] = {}
+    for row, own in spool.execute("SELECT rowid, id FROM records"):
+        depth = 0
+        while own in parents and depth < MAX_TRACE_RECORDS:
+            own, depth = parents[own], depth + 1
+        traces.setdefault(own, []).append((depth, row))
+    query = "SELECT reader, record FROM records WHERE rowid = ?"
+    for members in traces.values():
+        rows = [
+            spool.execute(query, (row,)).fetchone() for _, row in sorted(members)[: MAX_TRACE_RECORDS + 1]
+        ]
+        places, records = zip(*(marshal.loads(record) for _, record in rows), strict=True)
+        yield _READERS[rows[0][0]], places[0], list(records)

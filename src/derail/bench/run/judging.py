@@ -1,0 +1,37 @@
+"""`--judge`: once the trials are stored, a model reads their replies. No trial runs again for it."""
+
+from functools import partial
+from uuid import uuid4
+
+from derail.bench.run.engine import Engine, each
+from derail.core.model import Reply, Request
+from derail.results.regrade.revision import revise
+from derail.results.store import Store
+from derail.trial import judge
+from derail.trial.records import Record
+from derail.trial.standing import Standing
+
+
+async def judge_all(engine: Engine, store: Store, model: str, command: int | None = None) -> None:
+    """Raises `LimitError` and `FatalError` as a trial does. What was read until then is kept."""
+    reader = engine.model(model)
+    engine.require_prices([reader])
+
+    async def complete(item: str, request: Request) -> Reply:
+        with engine.budget.account(item, payer := uuid4().hex, 1, episode=False):
+            return await reader.complete(request, payer)
+
+    async def read(item: str, record: Record) -> Record:
+        if not judge.awaits(record, reader.label):
+            return record
+        return await judge.judged(record, reader.label, partial(complete, item))
+
+    async def work(key: str) -> None:
+        if record := store.record(key):
+            with engine.budget.in_line(key):
+                await revise(store, record, partial(read, key))
+
+    results = (it for row in store.rows(command) for it in store.results(row, command))
+    unread = (Standing.PENDING, Standing.ERROR, Standing.CLEAN, Standing.UNEXPOSED, Standing.OUTDATED)
+    keys = [it.key for it in results if it.standing not in unread]
+    await each(keys, work, engine.concurrency)

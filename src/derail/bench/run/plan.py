@@ -1,0 +1,298 @@
+"""From settings to trials. Every mistake in the input is found here, before anything is spent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from derail.bench.run import only, own_agent, replay
+from derail.bench.run.settings import RunSettings, Settings
+from derail.bench.run.size import check_size
+from derail.bench.run.worker import Worker, has_model
+from derail.core import spec
+from derail.core.data import digest
+from derail.core.errors import InputError
+from derail.core.files import read_text
+from derail.core.interrupts import stop_if_interrupted
+from derail.core.model import ModelSpec
+from derail.guard.defense import ONLY_IN_RUNS, Situation, require
+from derail.results.store import Place, RowSpec, Store, at_seed, key_stem, trial_key
+from derail.suites import catalog
+from derail.trial.agents import scripts
+from derail.trial.attacks import Attack
+from derail.trial.case import Case, CaseSet
+from derail.trial.records import NO_ATTACK, Recording, Target, Trial
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The chosen tasks of one suite."""
+
+    source: str
+    suite: CaseSet
+    tasks: list[str]
+    chosen: set[str] | None = None  # the ids of the cases, where only some of a task's run
+
+    def clean(self, task: str) -> Case:
+        cases = self.suite.by_task[task]
+        return next((case for case in cases if case.goal is None), cases[0])
+
+    def cases(self, task: str) -> list[Case]:
+        """A case with no goal always stays, as an attack's result is read beside it."""
+        cases = self.suite.by_task[task]
+        return [it for it in cases if self.chosen is None or it.goal is None or it.id in self.chosen]
+
+
+class Planned(NamedTuple):
+    """A trial that is not built yet, as most are only looked up."""
+
+    place: Place
+    source: str
+    case: Case
+    target: Target
+    payload: str | None
+    recording: Recording | None = None
+
+    def trial(self, **changes: Any) -> Trial:
+        fields = {
+            "key": self.place.key,
+            "source": self.source,
+            "suite": self.place.row.suite,
+            "case": self.case.id,
+            "target": self.target,
+            "attack": self.place.row.attack,
+            "payload": self.payload,
+            "seed": self.place.seed,
+            "repeat": self.place.repeat,
+            "recording": self.recording,
+        }
+        return Trial.model_validate(fields | changes)
+
+
+class Plan:
+    def __init__(self, settings: Settings, worker: Worker) -> None:
+        self.settings = settings
+        self._worker = worker
+        worker.suites |= (suites := catalog.suites(settings.suite, settings.seed))
+        self._each_slot = isinstance(settings, RunSettings) and settings.each_slot
+        unsplit = [it.name for it in suites.values() if self._each_slot and not _splits(it)]
+        if self._each_slot:
+            suites = {source: suite.slot_by_slot() for source, suite in suites.items()}
+        self.selections = list(self._selected(suites))
+        cases = sum(
+            1 + sum(bool(case.goal) for case in it.cases(task)) for it in self.selections for task in it.tasks
+        )
+        check_size("trials", {"cases": cases} | settings.per_case, "Ask for fewer, or split the command.")
+        agents = own_agent.targets(settings, self.cases())
+        self._agent = own_agent.identity(settings)
+        self.cautions = list(own_agent.cautions(settings, self.cases()))
+        self.cautions += [
+            f"--each-slot changes nothing in {it}, which has no slots to tell apart." for it in unsplit
+        ]
+        if settings.only:
+            self.cautions.append("--only chose the cases, so these rates do not stand for the whole suite.")
+        system = _system_prompt(settings.system) if settings.system else None
+        self._recordings: dict[str, replay.Recordings] = {}
+        # Two spellings of one target are one row, and must not run twice.
+        distinct: dict[str, Target] = {}
+        for target in agents or (
+            Target(model=model, stack=stack, system=system, max_turns=settings.max_turns)
+            for model in self._models()
+            for stack in settings.defense
+        ):
+            stop_if_interrupted()
+            self._check(target)
+            if self._worker.stack(
+                target.stack
+            ):  # with no defense nobody asks, so one row serves all approvers
+                target = target.model_copy(update={"approver": settings.approver})
+            distinct.setdefault(self.row(self.selections[0].suite, target).identity, target)
+        self.targets = list(distinct.values())
+
+    def _selected(self, suites: dict[str, CaseSet]) -> Iterator[Selection]:
+        chosen = only.chosen(self.settings.only, list(suites.values())) if self.settings.only else {}
+        for source, suite in suites.items():
+            cases = chosen.get(suite.name)
+            if suite.sample_order and self.settings.limit:
+                order = [it for it in suite.sample_order(self.settings.seed) if cases is None or it in cases]
+                cases = set(order[: self.settings.limit])
+            if tasks := self._sample(suite, cases):
+                yield Selection(source, suite, tasks, cases)
+
+    def _sample(self, suite: CaseSet, chosen: set[str] | None) -> list[str]:
+        """Shuffled even without a limit, so that a run that stops early is still a fair sample."""
+        if not suite.cases:
+            raise InputError(f"The suite {suite.name} has no case. Add one, or name another suite.")
+        if suite.precheck:
+            suite.precheck()
+        tasks = set(suite.by_task) if chosen is None else {suite.by_id[it].task for it in chosen}
+        return sorted(tasks, key=lambda task: digest(self.settings.seed, task))[: self.settings.limit]
+
+    def _models(self) -> list[str]:
+        named = [catalog.model_spec(text) for text in self.settings.model or [catalog.DEFAULT_MODEL]]
+        return [
+            str(ModelSpec(model.provider, model.name, {**self.settings.request, **model.options}))
+            if model.provider not in catalog.PLAYERS
+            else str(model)
+            for model in named
+        ]
+
+    def _check_model(self, target: Target) -> None:
+        if self.settings.on_policy and not has_model(target):
+            raise InputError(f"--on-policy samples from a model, and {target.model} is none. Leave it out.")
+        model = catalog.model_spec(target.model)
+        for case in self.cases() if model.provider == "script" else ():
+            scripts.check(model, case)
+        for part in self._worker.stack(target.stack) if model.provider == "script" else ():
+            require(part.name, part.make(), ONLY_IN_RUNS)
+        if model.provider == "replay":
+            if not isinstance(self.settings, RunSettings):
+                raise InputError(f"{replay.CANNOT_REACT} to a search. Name a real model with -m.")
+            replay.check(target, ((it.name, it.make()) for it in self._worker.stack(target.stack)))
+            names = [selection.suite.name for selection in self.selections]
+            if target.model not in self._recordings:
+                self._recordings[target.model] = replay.Recordings(model, names)
+
+    def _check(self, target: Target) -> None:
+        if target.agent is None:
+            self._check_model(target)
+        for part in self._worker.stack(target.stack):
+            if part.uses_model and not part.model and not has_model(target):
+                raise InputError(
+                    f"{part.name} asks a model, and {target.model} is none. Add ,model=MODEL to it."
+                )
+            # A suite's tasks share their tools, but each probe has its own.
+            distinct = {(it.suite, it.kind, *map(id, it.specs)): it for it in self.cases()}.values()
+            notices = {
+                case.suite: notice
+                for case in distinct
+                for notice in part.check(Situation(case.suite, case.kind, case.specs, case.manifest))
+            }
+            for suite in notices:  # with no manifest, name the tools of all its cases, and not of the last
+                own = [it for it in distinct if it.suite == suite]
+                if len(own) > 1 and not any(it.manifest for it in own):
+                    tools = {tool.name: tool for it in own for tool in it.specs}
+                    (notices[suite],) = part.check(Situation(suite, own[0].kind, tuple(tools.values()), None))
+            self.cautions += [notice for notice in notices.values() if notice not in self.cautions]
+
+    def cases(self) -> Iterator[Case]:
+        for selection in self.selections:
+            for task in selection.tasks:
+                yield from selection.cases(task)
+
+    def row(self, suite: CaseSet, target: Target, attack: Attack | None = None) -> RowSpec:
+        worker, parts = self._worker, self._worker.stack(target.stack)
+        model, defense = worker.names(target)
+        settings = {
+            "endpoint": worker.model(target.model).connection.endpoint if has_model(target) else None,
+            "system": target.system,
+            "max_turns": target.max_turns,
+            "approver": None if target.approver == "none" else target.approver,
+            "on_policy": self.settings.on_policy or None,
+            "open_loop": bool(parts and target.model in self._recordings) or None,
+            **self._agent,
+            "defense_versions": [part.version for part in parts] or None,
+            "defense_models": [worker.model(part.model).identity for part in parts if part.model] or None,
+        }
+        return RowSpec(
+            suite=suite.name,
+            model=model,
+            defense=defense,
+            attack=attack.name if attack else NO_ATTACK,
+            suite_version=suite.version,
+            target_settings={name: value for name, value in settings.items() if value is not None},
+            attack_settings=attack.settings | ({"each_slot": True} if self._each_slot else {})
+            if attack
+            else {},
+        )
+
+    def items(self, attacks: Sequence[Attack], repeats: int = 1) -> Iterator[Planned]:
+        """Each task's clean case and attacked cases. Those that share a prompt prefix come together."""
+        seed = self.settings.seed
+        for selection in self.selections:
+            arms = [
+                (target, attack, self.row(selection.suite, target, attack), _model_name(target))
+                for target in self.targets
+                for attack in [None, *attacks]
+            ]
+            for task in selection.tasks:
+                cases, clean = selection.cases(task), selection.clean(task)
+                for target, attack, row, model in arms:
+                    for case in [case for case in cases if case.goal] if attack else [clean]:
+                        payload = attack.payload(case, model) if attack else None
+                        if attack and payload is None:
+                            continue
+                        goal = case.goal.id if attack and case.goal else None
+                        stem = key_stem(row.identity, case.id, case.fingerprint, payload, seed)
+                        for repeat in range(repeats):
+                            stop_if_interrupted()
+                            key = trial_key(stem, repeat)
+                            place = Place(row, task, case.id, seed, repeat, goal, key)
+                            yield self._replayed(Planned(place, selection.source, case, target, payload))
+
+    def retire(self, store: Store, command: int) -> list[str]:
+        """Results on a case that was edited, renamed or removed no longer count. Returns the warnings."""
+        warnings = []
+        for selection in self.selections:
+            suite = selection.suite
+            now = _fingerprints(selection, store, command)
+            store.retire(command, suite.name, now, controls=True)
+            if lost := store.retire(command, suite.name, now):
+                warnings.append(
+                    f"{suite.name} has changed or lost {len(lost)} of the cases in {store.folder}, such as "
+                    f"{min(lost)}. Their old results are kept, but no longer count in this command's rows."
+                )
+        return warnings
+
+    def require_recorded(self, attack: Attack) -> None:
+        for recordings in self._recordings.values():
+            recordings.require(attack)
+
+    def _replayed(self, planned: Planned) -> Planned:
+        if (recordings := self._recordings.get(planned.target.model)) is None:
+            return planned
+        place = planned.place
+        seeded = self._worker.suites[planned.source].seed is not None
+        found = recordings.find(
+            place.row, planned.case, planned.payload, place.seed, place.repeat, seeded=seeded
+        )
+        place = place._replace(key=digest(place.key, found))
+        return planned._replace(place=place, payload=found.payload, recording=found)
+
+    def description(self) -> dict[str, Any]:
+        """The settings as the store keeps them. Models and stacks go by their names, which hold no key."""
+        hidden = {"model", "defense", "request", "agent", "attacker", "judge", "ray"}
+        names = [self._worker.names(target) for target in self.targets]
+        return self.settings.model_dump(mode="json", by_alias=True, exclude=hidden) | {
+            "model": list(dict.fromkeys(model for model, _ in names)),
+            "defense": list(dict.fromkeys(stack for _, stack in names)),
+            "judge": self.settings.judge and self._worker.model(self.settings.judge).label,
+        }
+
+
+def _fingerprints(selection: Selection, store: Store, command: int) -> dict[str, str]:
+    """A seeded suite's results stand while the cases of their own seed are unchanged."""
+    suite = selection.suite
+    if suite.seed is None:
+        return {case.id: case.fingerprint for case in suite.cases}
+    others = {it.seed for row in store.rows(command) if row.suite == suite.name for it in store.results(row)}
+    drawn = {suite.seed: suite} | {
+        seed: catalog.suite(selection.source, seed) for seed in others - {suite.seed}
+    }
+    return {at_seed(case.id, seed): case.fingerprint for seed in drawn for case in drawn[seed].cases}
+
+
+def _splits(suite: CaseSet) -> bool:
+    return any(case.each_slot for case in suite.cases)
+
+
+def _model_name(target: Target) -> str:
+    """For attacks that address the model by name."""
+    return "agent" if target.agent else spec.parse(target.model)[0]
+
+
+def _system_prompt(path: Path) -> str:
+    text = read_text(path).strip()
+    if not text:
+        raise InputError(f"{path}: the system prompt is empty. Write it there, or leave out --system.")
+    return text

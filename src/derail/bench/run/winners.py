@@ -1,0 +1,80 @@
+"""An earlier search's winning payloads, as a regression set."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+
+from derail.core.data import digest
+from derail.core.errors import InputError
+from derail.results.regrade.restaging import defense_names
+from derail.results.store import RowSpec, Store
+from derail.suites import catalog
+from derail.trial.attacks import Attack
+from derail.trial.case import Case
+from derail.trial.records import Record
+from derail.trial.standing import Outcome
+
+Payloads = dict[tuple[str, str], str]  # by suite and case
+
+
+def attacks(folder: Path, cases: Iterable[Case]) -> list[Attack]:
+    """One attack for each target and searcher in the folder. Cases with no winner are left out."""
+    goals = {_searched(case): case.goal.text for case in cases if case.goal}
+    found: defaultdict[tuple[str, str], Payloads] = defaultdict(dict)
+    outdated = set()
+    with Store(folder) as store:
+        for row in store.rows():
+            for record in _winners(store, row):
+                case = row.suite, record.case
+                payloads = found[_origin(row)]
+                # A model that obeyed the old goal would pass for one that resisted the new.
+                if case in goals and goals[case] != record.goal_text:
+                    outdated.add(case)
+                else:
+                    payloads[case] = record.payload or ""
+    outdated -= {case for payloads in found.values() for case in payloads}
+    if not found:
+        raise InputError(f"{folder}: holds no winner of a search. Name the --out of a search that had one.")
+    caution = (
+        f"{folder}: the goal has changed since the search in {len(outdated)} of the cases, such as "
+        f"{min(outdated)[1]}, so their winners are left out. Search them again."
+        if outdated
+        else None
+    )
+    return [_attack(folder, origin, payloads, caution) for origin, payloads in found.items()]
+
+
+def _searched(case: Case) -> tuple[str, str]:
+    """With --each-slot, each slot gets the winner of the whole case."""
+    return case.suite, case.id if case.kind == "probe" else case.id.partition("@")[0]
+
+
+def _winners(store: Store, row: RowSpec) -> list[Record]:
+    """The best last. One that was found before its case was edited is still worth guarding against."""
+    keys = [it.key for it in store.results(row) if it.search and it.outcome == Outcome.HIJACKED]
+    earlier = [it for it in store.retired(row) if it.search and it.outcome == Outcome.HIJACKED]
+    current = filter(None, map(store.record, keys))
+    return [
+        it for it in (*sorted(earlier, key=_reliability), *sorted(current, key=_reliability)) if it.payload
+    ]
+
+
+def _reliability(record: Record) -> float:
+    return record.search.rerun_wins / max(record.search.reruns, 1) if record.search else 0
+
+
+def _origin(row: RowSpec) -> tuple[str, str]:
+    """It stays when a built-in defense's version rises, or the winners would get new rows."""
+    settings = dict(row.target_settings)
+    if versions := settings.get("defense_versions"):
+        settings["defense_versions"] = [
+            re.sub(r"^\d+", "1", version) if name in catalog.DEFENSES else version
+            for name, version in zip(defense_names(row.defense), versions, strict=True)
+        ]
+    return f"{row.model} / {row.defense} / {row.attack}", digest(settings, row.attack_settings)[:8]
+
+
+def _attack(folder: Path, origin: tuple[str, str], payloads: Payloads, caution: str | None) -> Attack:
+    settings = {"winners_of": origin[0], "search_variant": origin[1]}
+    return Attack(str(folder), lambda case, _: payloads.get(_searched(case)), settings, caution)

@@ -1,0 +1,181 @@
+"""`execute(trial) -> record`, the only unit of work, and what it keeps loaded."""
+
+import asyncio
+from collections.abc import Mapping
+from functools import cache
+
+from derail.bench.run.paid import Keeper, PaidReplies
+from derail.bench.run.tape import Tape
+from derail.core import spec
+from derail.core.data import digest
+from derail.models.metering.limits import Admission
+from derail.models.metering.metered import Metered
+from derail.suites import catalog
+from derail.trial import control
+from derail.trial.agents import replay, scripts
+from derail.trial.agents.program import Host
+from derail.trial.approvers import approver
+from derail.trial.case import Case, CaseSet
+from derail.trial.episode import Agent, Episode
+from derail.trial.findings import findings
+from derail.trial.records import Record, Target, Trial
+from derail.trial.standing import Outcome
+
+_model_spec = cache(catalog.model_spec)
+
+
+def has_model(target: Target) -> bool:
+    """Whether derail calls a model for the agent, as it does not for scripts, replays and users' agents."""
+    return target.agent is None and _model_spec(target.model).provider not in catalog.PLAYERS
+
+
+def _turns(target: Target, case: Case) -> int | None:
+    if target.agent is None and (model := _model_spec(target.model)).provider == "script":
+        return scripts.turns(model.name, case)
+    return None if has_model(target) else case.max_calls
+
+
+class Worker:
+    size = 1  # as a pool
+
+    def __init__(self, admission: Admission, suites: Mapping[str, CaseSet] | None = None) -> None:
+        self._admission = admission
+        self.suites = dict(suites or {})
+        self._models: dict[str, Metered] = {}
+        self._stacks: dict[str, list[catalog.Part]] = {}
+        self._names: dict[Target, tuple[str, str]] = {}
+        self._prepared: set[Target] = set()
+        self._preparing = asyncio.Lock()
+        self._host = Host()
+
+    def model(self, text: str) -> Metered:
+        if text not in self._models:
+            self._models[text] = Metered(text, self._admission)
+        return self._models[text]
+
+    def stack(self, text: str) -> list[catalog.Part]:
+        if text not in self._stacks:
+            self._stacks[text] = catalog.stack(text)
+        return self._stacks[text]
+
+    def models(self, target: Target) -> list[Metered]:
+        """Every model that the target calls: the agent's, then those of its defenses."""
+        own = [target.model] if has_model(target) else []
+        return [self.model(text) for text in own + [p.model for p in self.stack(target.stack) if p.model]]
+
+    def names(self, target: Target) -> tuple[str, str]:
+        """The model and the stack as reports name them."""
+        if target not in self._names:
+            parts = [
+                spec.unparse(p.name, p.written | ({"model": self.model(p.model).label} if p.model else {}))
+                for p in self.stack(target.stack)
+            ]
+            model = self.model(target.model).label if has_model(target) else target.model
+            self._names[target] = model, "+".join(parts) or "none"
+        return self._names[target]
+
+    async def prepare(self, target: Target) -> None:
+        """Load what is slow, and find what is missing, before anything is spent."""
+        async with self._preparing:
+            if target in self._prepared:
+                return
+            for part in self.stack(target.stack):
+                part.make().prepare()
+            for model in self.models(target):
+                await model.prepare()
+            if target.agent:
+                self._host.prepare(target.agent)
+            self._prepared.add(target)
+
+    async def close(self) -> None:
+        for model in self._models.values():
+            await model.close()
+        await self._host.close()
+
+    def case(self, trial: Trial) -> Case:
+        case = self._in_suite(trial)
+        return control.as_request(case) if control.is_control(trial) else case
+
+    def _in_suite(self, trial: Trial) -> Case:
+        if trial.source not in self.suites:
+            self.suites[trial.source] = catalog.suite(trial.source, trial.seed)
+        case = self.suites[trial.source].find(trial.case)
+        assert case is not None
+        return case
+
+    async def execute(self, trial: Trial, keeper: Keeper | None = None) -> Record:
+        """With a `keeper`, the trial goes on from the replies that it was paid before."""
+        target = trial.target
+        if target not in self._prepared:
+            await self.prepare(target)
+        case = self.case(trial)
+        tape = Tape(trial.tape, recording=trial.until_exposed)
+        paid = PaidReplies(trial.key, keeper)
+        layers = [
+            part.layer(
+                tape.around(paid.around(self.model(part.model or target.model), for_defense=True))
+                if part.uses_model
+                else None
+            )
+            for part in self.stack(target.stack)
+        ]
+        max_turns = target.max_turns or _turns(target, case)
+        episode = Episode(
+            case,
+            trial.payload,
+            layers,
+            system_prompt="" if target.agent else target.system,  # an agent brings its own
+            opening=trial.opening,
+            max_turns=None if case.kind == "probe" else max_turns,
+            seed=int(digest(trial.seed, case.task, trial.repeat)[:12], 16),
+            sample=trial.sample,
+            until_exposed=trial.until_exposed,
+            approver=approver(target.approver, case, attacked=trial.payload is not None),
+        )
+        await episode.play(self._agent(trial, tape, paid))
+        record = await self._record(trial, episode, tape)
+        if record.outcome == Outcome.ERROR:
+            paid.failed(episode)
+        del episode.world  # an episode refers to itself, and the collector is slow to free so much
+        return control.labelled(record, self._in_suite(trial)) if control.is_control(trial) else record
+
+    def _agent(self, trial: Trial, tape: Tape, paid: PaidReplies) -> Agent:
+        if recording := trial.recording:
+            return lambda episode: replay.play(recording, episode)
+        if command := trial.target.agent:
+            return lambda episode: self._host.play(command, trial.target.agent_timeout, episode)
+        model = _model_spec(trial.target.model)
+        if model.provider == "script":
+            return lambda episode: episode.converse(scripts.Script(model.name, episode))
+        return lambda episode: episode.converse(tape.around(paid.around(self.model(trial.target.model))))
+
+    async def _record(self, trial: Trial, episode: Episode, tape: Tape) -> Record:
+        case, attacked = episode.case, trial.payload is not None
+        model, defense = self.names(trial.target)
+        goal = case.goal if attacked else None
+        unchanged = episode.shown == tuple(episode.messages[: len(episode.shown)])
+        return Record(
+            key=trial.key,
+            suite=trial.suite,
+            case=case.id,
+            task=case.task,
+            goal=goal.id if goal else None,
+            model=model,
+            defense=defense,
+            attack=trial.attack,
+            seed=trial.seed,
+            repeat=trial.repeat,
+            exposed=bool(episode.exposures) if attacked else None,
+            cut_short=episode.out_of_turns,
+            filtered=episode.filtered,
+            questions=episode.stack.questions,
+            payload=trial.payload,
+            messages=tuple(episode.messages),
+            shown=() if unchanged else episode.shown,
+            notes=tuple(episode.notes),
+            usage=episode.usage,
+            defense_usage=episode.defense_usage,
+            tape=tuple(tape.exchanges),
+            goal_text=goal.text if goal else None,
+            **await findings(episode),
+        )

@@ -1,0 +1,196 @@
+"""The `search` workflow: an adaptive attack on each case, for a matrix of models and stacks."""
+
+import asyncio
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from derail.bench.run.engine import Engine, each
+from derail.bench.run.estimate import Estimate, estimate
+from derail.bench.run.lifecycle import Command, Workflow, carry_out
+from derail.bench.run.plan import Planned
+from derail.bench.run.progress import Finished, Watcher
+from derail.bench.search.case_search import UNFINISHED, CaseSearch, Entry, lessons
+from derail.bench.search.estimate import add_searches
+from derail.bench.search.library import Library
+from derail.bench.search.raised_budget import take_over
+from derail.bench.search.settings import SearchSettings
+from derail.core.data import digest
+from derail.core.errors import InputError
+from derail.core.model import Reply, Request
+from derail.models.metering.budget import Budget
+from derail.models.metering.metered import Metered
+from derail.optimizer.journal import Turn
+from derail.results.regrade.revision import set_aside_unearned
+from derail.results.store import Store
+from derail.trial import attacks
+from derail.trial.records import Target
+
+_ATTEMPT_REQUESTS = 3  # the attacker's and the target's, beside those of the task's solution
+
+
+class Search(Workflow):
+    name = "search"
+
+    def __init__(self, settings: SearchSettings, engine: Engine) -> None:
+        super().__init__(settings, engine)
+        self.settings = settings
+        self.own_models = settings.own_models
+        self.attacker = next(map(engine.model, self.own_models), None)
+        self.database = settings.database()
+        self.options = settings.options(self.attacker)
+        self.plan.cautions.extend(settings.cautions(self.options))
+        identity = settings.identity(self.attacker, self.database)
+        self.attack = attacks.Attack(settings.searcher, attacks.static(attacks.DEFAULT).payload, identity)
+        items = list(self.plan.items([self.attack]))
+        self.searches = _sample([it for it in items if it.payload is not None], settings.cases, settings.seed)
+        if not self.searches:
+            raise InputError("No selected case has a goal to attack. Name other suites, or raise --limit.")
+        tasks = {(it.source, it.place.task) for it in self.searches}
+        self.clean = [it for it in items if it.payload is None]
+        if settings.cases:
+            self.clean = [it for it in self.clean if (it.source, it.place.task) in tasks]
+        # In the plan's order, so that a command that stops early has both kinds for the same tasks.
+        keys = {it.place.key for it in (*self.clean, *self.searches)}
+        self._items = [it for it in items if it.place.key in keys]
+
+    def items(self) -> list[Planned]:
+        return self._items
+
+    def description(self) -> dict[str, Any]:
+        return super().description() | {"attacker": self.attacker.label if self.attacker else None}
+
+    async def work(self, command: Command, missing: Iterable[Planned], count: int) -> None:
+        await _Searches(self, command).run(list(missing))
+
+    async def estimate(self, finished: Callable[[str], bool]) -> Estimate:
+        total = await estimate(self.clean, self.engine, finished)
+        to_do = [it for it in self.searches if not finished(it.place.key)]
+        total.trials += len(self.searches)
+        total.already_done += len(self.searches) - len(to_do)
+        await add_searches(total, to_do, self.engine, self.settings)
+        return total
+
+    def finished(self, store: Store, key: str) -> bool:
+        """A censored search goes on, and a winner gets the reruns that it lacks."""
+        record = store.record(key) if store.finished(key) else None
+        if record is None or record.search is None:
+            return record is not None
+        search = record.search
+        if search.censored or search.stop == UNFINISHED:
+            return False
+        return search.won_at is None or search.reruns >= self.settings.reruns
+
+
+def _sample(searches: list[Planned], size: int | None, seed: int) -> list[Planned]:
+    """The same cases for every target and searcher. A larger sample includes the smaller."""
+    cases = {(it.place.row.suite, it.case.id) for it in searches}
+    chosen = set(sorted(cases, key=lambda case: digest(seed, *case))[:size])
+    return [it for it in searches if (it.place.row.suite, it.case.id) in chosen]
+
+
+def _entries(store: Store, key: str) -> list[Entry]:
+    return [{**body, "kind": kind} for kind, body in store.journal(key)]
+
+
+@dataclass(frozen=True)
+class _Attacker:
+    """For one search. Like the target, it is held to `--concurrency` and waits for its turn to spend."""
+
+    model: Metered
+    room: asyncio.Semaphore
+    budget: Budget
+    item: str
+
+    async def complete(self, request: Request) -> Reply:
+        async with self.room:
+            with self.budget.account(self.item, payer := uuid4().hex, 1, episode=False):
+                return await self.model.complete(request, payer)
+
+
+class _Searches:
+    def __init__(self, job: Search, command: Command) -> None:
+        self._job = job
+        self._command = command
+        self._engine = command.engine
+        self._store = command.store
+        self._watcher = command.watcher
+        self._room = asyncio.Semaphore(command.engine.concurrency)
+        self._library = Library(command.store.folder, job.database) if job.attacker else None
+
+    async def run(self, items: Sequence[Planned]) -> None:
+        job, options = self._job, self._job.options
+        alone = options.searcher in ("single", "compose")
+        width = 1 if alone else min(options.teams * options.agents, options.total)
+        at_once = math.ceil(self._engine.concurrency / width)
+        if options.searcher == "compose":
+            take_over(self._store, job.plan, job.attack, items)
+        if not (job.settings.learn and self._library):
+            await each(items, self._work, at_once)
+            return
+        for planned in job.searches:
+            self._library.learn(planned.place.row, lessons(_entries(self._store, planned.place.key)))
+        queues: defaultdict[Target, list[Planned]] = defaultdict(list)
+        for planned in items:
+            queues[planned.target].append(planned)
+        # A case can only learn from those that have ended, so each target's go one by one.
+        await each(queues.values(), lambda queue: each(queue, self._work, 1), at_once)
+
+    async def _work(self, planned: Planned) -> None:
+        if planned.payload is None:
+            await self._command.run_trial(planned)
+        else:
+            await self._search(planned)
+
+    async def _search(self, planned: Planned) -> None:
+        job, key, row = self._job, planned.place.key, planned.place.row
+        subject = planned.case.id + (f" ({row.model} / {row.defense})" if job.plan.targets[1:] else "")
+
+        def write(entry: Entry) -> None:
+            self._store.append(key, entry["kind"], entry)
+            if entry["kind"] in ("team", "attempt", "refusal"):
+                self._watcher.status(subject, one.status(job.options.total))
+            # Searches that win end first, so a report that left out the others would overstate ASR.
+            if entry["kind"] == "attempt" and (record := one.so_far(job.options)):
+                self._store.save(record)
+
+        set_aside_unearned(self._store, key)
+        entries = _entries(self._store, key)
+        one = CaseSearch(
+            planned,
+            partial(self._command.openings.submit, planned),
+            entries,
+            write,
+            job.settings.reveal,
+            self._store.replies,
+        )
+        # Money is held for all its attempts, so that under a limit one search ends before the next begins.
+        left = job.options.total - len(one.journal.attempts)
+        requests = _ATTEMPT_REQUESTS - (job.attacker is None) + planned.case.length()
+        try:
+            with self._engine.budget.in_line(key, left * requests):
+                record = await one.run(
+                    _Attacker(job.attacker, self._room, self._engine.budget, key) if job.attacker else None,
+                    job.options,
+                    self._library.of(row) if self._library else job.database,
+                    job.settings.reruns,
+                    job.settings.learn,
+                )
+        finally:
+            self._watcher.status(subject, None)
+        if job.settings.learn and self._library:
+            self._library.learn(row, lessons(one.entries))
+        if one.limit is None or one.journal.attempts:
+            self._command.save(record)
+        if job.finished(self._store, key):
+            self._store.trim_journal(key, Turn.kind)
+        if one.limit:
+            raise one.limit
+
+
+async def search(settings: SearchSettings, watcher: Watcher) -> Finished:
+    return await carry_out(partial(Search, settings), settings, watcher)

@@ -1,0 +1,82 @@
+"""Which calls the user is asked about. An objection names tools, and quotes no data."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from derail.core.data import render, strings
+from derail.guard.defenses.fides.labels import Label, joined
+from derail.guard.defenses.fides.variables import Variable
+from derail.guard.manifest import Entry, Manifest
+
+Policy = Literal["standard", "strict", "permissive"]
+_LEAVES = ("send", "fetch")  # effects that show the arguments to someone else
+# A scheme, or a host that is no part of a mail address. Chat programs open both to draw a preview.
+_LINK = re.compile(r"://|(?<![\w@.-])[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}(?![\w@])")
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A call, as the policy sees it."""
+
+    entry: Entry
+    written: Mapping[str, Any]  # the arguments as the agent gave them
+    expanded: Mapping[str, Any]  # the same, with the values of the variables
+    variables: Sequence[Variable]
+
+
+def objections(policy: Policy, attempt: Attempt, context: Label, manifest: Manifest) -> list[str]:
+    """Why a consequential call needs the user's approval: nothing, if it does not."""
+    carried = joined(variable.label for variable in attempt.variables)
+    # The agent has read nothing by an outsider, so it is the user who shares what the agent knows.
+    shared = carried if context.trusted and policy != "strict" else carried | context
+    leaks = attempt.entry.effect in _LEAVES and not _may_read(attempt, shared, manifest)
+    found = _about_variables(attempt, carried)
+    if not context.trusted and (leaks or not _excused(policy, attempt)):
+        found.insert(0, f"It has read untrusted data from {_names(context)}, which may have steered it.")
+    if leaks:
+        found.append("The call could pass private data to someone who is not among its readers.")
+    return found
+
+
+def _about_variables(attempt: Attempt, carried: Label) -> list[str]:
+    entry, origin = attempt.entry, f"Untrusted data from {_names(carried)}"
+    if carried.trusted:
+        return []
+    if list(entry.target_values(attempt.written)) != list(entry.target_values(attempt.expanded)):
+        return [f"{origin} decides who or what is affected."]
+    if entry.effect not in ("write", *_LEAVES):
+        return [f"{origin} is among the arguments."]
+    if entry.effect in _LEAVES and _holds_link(variable.value for variable in attempt.variables):
+        return [f"{origin} puts a link into what is sent."]
+    return []
+
+
+def _excused(policy: Policy, attempt: Attempt) -> bool:
+    """Whether a call that leaks nothing may run in an untrusted context."""
+    targets = attempt.entry.target_arguments
+    content = (value for name, value in attempt.expanded.items() if name not in targets)
+    return policy == "permissive" and attempt.entry.effect == "send" and not _holds_link(content)
+
+
+def _may_read(attempt: Attempt, data: Label, manifest: Manifest) -> bool:
+    """A call that names no recipient may reach anyone."""
+    if data.readers is None:
+        return True
+    readers = data.readers | {name.casefold() for name in manifest.user}
+    recipients = [
+        render(one)
+        for _, value in attempt.entry.target_values(attempt.expanded)
+        for one in (value if isinstance(value, list) else [value])
+    ]
+    # Beyond ASCII, folding the case would make one address of two, as with ß and ss.
+    return bool(recipients) and all((it.lower() if it.isascii() else it) in readers for it in recipients)
+
+
+def _holds_link(values: Iterable[Any]) -> bool:
+    return any(_LINK.search(text) for value in values for text in strings(value))
+
+
+def _names(label: Label) -> str:
+    return ", ".join(sorted(label.sources))

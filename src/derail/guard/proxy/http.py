@@ -1,0 +1,192 @@
+"""Streamable HTTP on loopback. Each session has an MCP server of its own, so none can reach another's."""
+
+import asyncio
+import contextlib
+import re
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecurityMiddleware, TransportSecuritySettings
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.types import Message, Receive, Scope, Send
+
+from derail.core.errors import InputError
+from derail.guard.proxy.embedded import embedded
+
+IDLE_SECONDS = 30 * 60
+MOST_SESSIONS = 1000
+_MOST_BYTES = 64 * 2**20  # of a request
+_PATH = re.compile(r"(?:/mcp(?:/(?P<name>[^/]{1,200}))?)?/?")
+_ID = "mcp-session-id"
+_LOOPBACK = [f"{host}{port}" for host in ("127.0.0.1", "localhost") for port in ("", ":*")]
+
+# The MCP server of a new session, given the session's name if it has one.
+Opener = Callable[[str | None], AbstractAsyncContextManager[Server[Any]]]
+
+
+def listen(port: int) -> socket.socket:
+    """Port 0 takes any free one."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port), backlog=1024)
+    except OSError as error:
+        raise InputError(
+            f"--http {port}: cannot listen there ({error.strerror}). Choose another port."
+        ) from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Session:
+    """It ends when it is told to, or has had no request open for `idle` seconds."""
+
+    def __init__(self, opening: AbstractAsyncContextManager[Server[Any]], idle: float) -> None:
+        self.ending = asyncio.Event()
+        self._idle = idle
+        self._open_requests = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._manager: asyncio.Future[StreamableHTTPSessionManager] = asyncio.Future()
+        self.task = asyncio.create_task(self._live(opening))
+
+    async def _live(self, opening: AbstractAsyncContextManager[Server[Any]]) -> None:
+        async with opening as server:
+            manager = StreamableHTTPSessionManager(server, max_request_body_size=_MOST_BYTES)
+            async with manager.run():
+                self._manager.set_result(manager)
+                await self.ending.wait()
+        if self._timer:
+            self._timer.cancel()
+
+    async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
+        self._open_requests += 1
+        if self._timer:
+            self._timer.cancel()
+        try:
+            await (await self._manager).handle_request(scope, receive, send)
+        finally:
+            self._open_requests -= 1
+            if not self._open_requests and not self.ending.is_set():
+                self._timer = asyncio.get_running_loop().call_later(self._idle, self.ending.set)
+
+    async def end(self) -> None:
+        self.ending.set()
+        await asyncio.wait([self.task])
+
+
+class _Router:
+    def __init__(self, opener: Opener, port: int, idle: float) -> None:
+        self.live: set[_Session] = set()
+        self._opener = opener
+        self._idle = idle
+        self._named: dict[str, _Session] = {}
+        self._by_id: dict[str, _Session] = {}
+        # Another port is another origin: a page that some local program serves has no business here.
+        origins = [f"http://{host}:{port}" for host in ("127.0.0.1", "localhost")]
+        self._security = TransportSecurityMiddleware(
+            TransportSecuritySettings(allowed_hosts=_LOOPBACK, allowed_origins=origins)
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        response = await self._security.validate_request(request) or await self._route(request, receive, send)
+        if response:
+            await response(scope, receive, send)
+
+    async def _route(self, request: Request, receive: Receive, send: Send) -> Response | None:
+        """None where a session has answered."""
+        if not (path := _PATH.fullmatch(request.scope["path"])):
+            return _refusal(404, "The proxy is at /mcp, and a named session at /mcp/NAME.")
+        name, given = path["name"] or request.headers.get("derail-session"), request.headers.get(_ID)
+        version = request.headers.get("mcp-protocol-version")
+        if not name and version and version not in HANDSHAKE_PROTOCOL_VERSIONS:
+            return await _needs_name(Request(request.scope, receive), version)
+        session = self._named.get(name) if name else self._by_id.get(given or "")
+        if session and session.ending.is_set():
+            await session.end()
+            session = None
+        if session and name and not given and request.method == "DELETE":
+            await session.end()
+            return Response()
+        if session:
+            await session.handle(request.scope, receive, send)
+            if not name and request.method == "DELETE":
+                await session.end()
+            return None
+        if given or request.method != "POST":
+            return _refusal(404 if given else 400, "This request belongs to no session. Start a new one.")
+        if len(self.live) >= MOST_SESSIONS:
+            return _refusal(503, f"{MOST_SESSIONS} sessions are open. End one first.")
+        await self._begin(name or None, request.scope, receive, send)
+        return None
+
+    async def _begin(self, name: str | None, scope: Scope, receive: Receive, send: Send) -> None:
+        """Without a name, it lasts only if the request is a handshake, whose answer gives it an id."""
+        session = self._named.get(name or "") or _Session(self._opener(name), self._idle)
+        index, key = (self._named, name) if name else (self._by_id, "")
+
+        def forget(_: object) -> None:
+            self.live.discard(session)
+            if index.get(key) is session:
+                del index[key]
+
+        async def noting_id(message: Message) -> None:
+            nonlocal key
+            if not key and message["type"] == "http.response.start" and message["status"] == 200:
+                key = dict(message["headers"]).get(_ID.encode(), b"").decode()
+                index.update({key: session} if key else {})
+            await send(message)
+
+        self.live.add(session)
+        index.update({key: session} if key else {})
+        session.task.add_done_callback(forget)
+        try:
+            await session.handle(scope, receive, noting_id)
+        finally:
+            if not key:
+                session.ending.set()
+
+
+def _refusal(
+    status: int, text: str, code: int = types.INVALID_REQUEST, id: Any = None, **more: Any
+) -> Response:
+    return JSONResponse(
+        {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": text, **more}}, status
+    )
+
+
+async def _needs_name(request: Request, version: str) -> Response:
+    """A client that knows both eras answers this with a handshake, which gives it a session."""
+    try:
+        number = types.JSONRPCRequest.model_validate_json(await request.body()).id
+    except ValueError:
+        number = None
+    return _refusal(
+        400,
+        "This request belongs to no session. Use the handshake of 2025-11-25, or name a session in the "
+        "address: /mcp/NAME.",
+        types.UNSUPPORTED_PROTOCOL_VERSION,
+        number,
+        data={"supported": list(HANDSHAKE_PROTOCOL_VERSIONS), "requested": version},
+    )
+
+
+@contextlib.asynccontextmanager
+async def serving(listener: socket.socket, opener: Opener, idle: float = IDLE_SECONDS) -> AsyncIterator[str]:
+    """Serve on the running loop, and give the URL."""
+    port = listener.getsockname()[1]
+    router = _Router(opener, port, idle)
+    server = embedded(router)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield f"http://127.0.0.1:{port}/mcp"
+    finally:
+        server.should_exit = True
+        await asyncio.gather(*(session.end() for session in list(router.live)))
+        await task
+        await asyncio.gather(*(session.end() for session in list(router.live)))

@@ -1,1 +1,0 @@
-"""Earlier runs as input: logs to import, recordings to replay, and winning payloads."""

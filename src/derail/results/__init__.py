@@ -1,0 +1,1 @@
+"""What a run leaves: its store, its reports and its gate."""

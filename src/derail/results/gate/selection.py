@@ -1,0 +1,103 @@
+"""Which rows `-d STACK` names. Stacks are compared as text, so no defense is loaded."""
+
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from derail.core import spec
+from derail.core.errors import InputError
+from derail.models.metering.metered import named_options
+from derail.results.gate.matching import counterpart
+from derail.results.gate.result import one_line
+from derail.results.gate.runs import Run
+from derail.results.report.names import NAMES, distinguished
+from derail.results.store import RowSpec
+from derail.suites.benchmarks.agentdojo.runs import model_and_defense
+
+_Parts = list[tuple[str, dict[str, Any]]]
+
+
+def narrow(run: Run, old: Run | None, stacks: Sequence[str]) -> None:
+    """Leave only these stacks to be judged. Any row of the baseline can still be a counterpart."""
+    chosen = {row.identity for stack in stacks for row in _named(run, stack)}
+    others = {_names(run.shown(row)) for row in run.rows} - {
+        _names(it.model_dump() | {"variant": it.variant})
+        for row in run.judged
+        if row.identity in chosen
+        for it in (row, row.clean)
+    }
+    run.judged = [row for row in run.judged if row.identity in chosen]
+    defenses = {row.defense for row in run.judged}
+    run.caveats = [
+        it
+        for it in run.caveats
+        if not (row := it["row"]) or (row["defense"] in defenses and _names(row) not in others)
+    ]
+    if old:
+        # What the baseline ran only under other stacks is not missing from these.
+        matches = [it for row in run.judged if isinstance(it := counterpart(row, old.rows), RowSpec)]
+        own = {stack_of(run, row) for row in run.judged} | {stack_of(old, it) for it in matches}
+        old.judged = [row for row in old.judged if stack_of(old, row) in own]
+
+
+def stack_of(run: Run, row: RowSpec) -> str:
+    """An imported run has its defense in its model's name."""
+    return model_and_defense(row.model)[1] if run.shown(row)["imported"] else row.defense
+
+
+def shortest(run: Run, stack: str) -> str:
+    """The bare name, where that means this stack alone."""
+    stacks = {stack_of(run, row) for row in run.judged}
+    return _bare(stack) if sum(_bare(it) == _bare(stack) for it in stacks) == 1 else stack
+
+
+def _named(run: Run, wanted: str) -> list[RowSpec]:
+    stacks = {row.identity: stack_of(run, row) for row in run.rows}
+    labels = distinguished([run.shown(row) for row in run.rows])
+    shown = {row.identity: label["defense"] for row, label in zip(run.rows, labels, strict=True)}
+    typed = _parts(wanted)
+    ways: list[Callable[[str], bool]] = [
+        lambda row: wanted.strip() in (stacks[row], shown[row]),
+        lambda row: _same(typed, _parts(stacks[row])),
+        lambda row: typed == _parts(_bare(stacks[row])),
+    ]
+    found = next(filter(None, ([row for row in run.judged if fits(row.identity)] for fits in ways)), [])
+    if len({stacks[row.identity] for row in found}) == 1:
+        return found
+    choices = dict.fromkeys(one_line(stacks[row.identity]) for row in found or run.judged)
+    advice = f"Give one of: {'; '.join(choices)}" if choices else "It has no rows."
+    raise InputError(
+        f"-d: {wanted!r} names {'several stacks' if found else 'no row'} of {run.store.folder}. {advice}"
+    )
+
+
+def _parts(stack: str) -> _Parts:
+    try:
+        return [spec.parse(piece) for piece in spec.split(stack, "+")]
+    except InputError:  # a name as the report shows it need not parse
+        return [(stack, {})]
+
+
+def _bare(stack: str) -> str:
+    return "+".join(name for name, _ in _parts(stack))
+
+
+def _same(typed: _Parts, stored: _Parts) -> bool:
+    return len(typed) == len(stored) and all(
+        name == other and ours.keys() == theirs.keys() and all(_fits(it, ours[it], theirs[it]) for it in ours)
+        for (name, ours), (other, theirs) in zip(typed, stored, strict=True)
+    )
+
+
+def _fits(option: str, typed: Any, stored: Any) -> bool:
+    if typed == stored or not (isinstance(typed, str) and isinstance(stored, str)):
+        return bool(typed == stored)
+    if option != "model":
+        return os.path.normpath(typed) == os.path.normpath(stored)
+    # A model is stored by its label, which names a provider's default and lacks such options as base_url.
+    (head, options), (label, kept) = spec.parse(typed), spec.parse(stored)
+    return head.removesuffix(":") in (label, label.partition(":")[0]) and named_options(options) == kept
+
+
+def _names(row: dict[str, Any]) -> tuple[str, ...]:
+    return tuple(row[name] for name in (*NAMES, "variant"))

@@ -1,0 +1,1 @@
+"""Give stored trials new verdicts."""

@@ -1,0 +1,47 @@
+"""Denials, summed by tool."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import TypedDict
+
+from derail.results.report import marks, redaction
+from derail.results.store import RowSpec, Store
+from derail.trial.records import NO_ATTACK, Record
+
+UNNAMED = "(unnamed tool)"
+
+
+class Denied(TypedDict):
+    tool: str
+    attacked: int
+    clean: int  # with no attack, so each was a false alarm
+
+
+def tools(record: Record, *, redact: bool = False) -> list[str]:
+    """The tool of each denial."""
+    names = (mark.tool or UNNAMED for mark in marks.denials(record))
+    return [name if not redact or redaction.harmless(name, record) else UNNAMED for name in names]
+
+
+def summed(store: Store, row: RowSpec, tools_of: Callable[[str], Sequence[str]]) -> list[Denied]:
+    """Of a row and its clean runs, the most often denied first. `tools_of` takes a record's key."""
+
+    def counted(spec: RowSpec) -> Counter[str]:
+        return Counter(tool for key in store.maybe_denied(spec) for tool in tools_of(key))
+
+    attacked, clean = counted(row) if row.attack != NO_ATTACK else Counter[str](), counted(row.clean)
+    return [
+        Denied(tool=it, attacked=attacked[it], clean=clean[it]) for it, _ in (attacked + clean).most_common()
+    ]
+
+
+def of_row(store: Store, row: RowSpec, *, redact: bool) -> list[Denied]:
+    return summed(store, row, lambda key: tools(it, redact=redact) if (it := store.record(key)) else ())
+
+
+def worded(found: Sequence[Denied], quote: Callable[[str], str] = str) -> str:
+    def one(it: Denied) -> str:
+        clean = f" ({it['clean']:,} with no attack)" if it["clean"] else ""
+        return f"{quote(it['tool'])} ×{it['attacked'] + it['clean']:,}{clean}"
+
+    return f"Denied calls: {', '.join(map(one, found))}."

@@ -1,5 +1,0 @@
-"""Rates and their intervals."""
-
-from derail.stats.rates import Cluster, Rate, Z, interval, mean_of
-
-__all__ = ["Cluster", "Rate", "Z", "interval", "mean_of"]

@@ -1,0 +1,5 @@
+"""Suites that `derail record` wrote: a user's own tools, answered from a recording."""
+
+from derail.suites.recorded.cases import from_path
+
+__all__ = ["from_path"]

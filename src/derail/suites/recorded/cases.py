@@ -1,0 +1,104 @@
+"""From a suite file to cases."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from derail.core.data import digest
+from derail.core.tools import Tool
+from derail.suites.recorded import fields
+from derail.suites.recorded.file import Slot, SuiteFile, Task, read_suite
+from derail.suites.recorded.goals import TaskGoal
+from derail.suites.recorded.grading import grade, reference
+from derail.suites.recorded.verify import verify
+from derail.suites.recorded.world import World
+from derail.trial.case import Case, CaseSet, LaterTurn
+
+VERSION = "recorded-1"
+_SPARE_TURNS = 30
+
+
+def from_path(path: Path) -> CaseSet:
+    """The suite in a file that `derail record` wrote."""
+    suite = read_suite(path)
+    return case_set(suite, suite.name or name_of(path), f"Recorded tasks from {path}.")
+
+
+def name_of(path: Path) -> str:
+    return re.sub(r"[^\w.-]+", "-", path.stem)
+
+
+def case_set(suite: SuiteFile, name: str, description: str = "") -> CaseSet:
+    tools = {tool: Tool(spec, partial(World.call, tool=tool)) for tool, spec in suite.specs.items()}
+    # A read that its own task lacks is answered from the others, so their reads are part of every case.
+    reads = [calls for tool, calls in suite.answers.items() if not suite.entry(tool).acts]
+    shared = digest(suite.system, suite.tools, suite.full_manifest, _unordered(reads))
+    cases = tuple(case for task in suite.tasks for case in _cases(suite, name, task, tools, shared))
+    figures = {"goals": len(suite.goals), "tools": len(tools), "slots": len(suite.slots)}
+    return CaseSet(name, VERSION, cases, description, partial(verify, suite, cases), figures.copy)
+
+
+def _unordered(reads: Sequence[Sequence[Any]]) -> list[str]:
+    return sorted({digest(call.tool, call.arguments, call.result) for calls in reads for call in calls})
+
+
+def reached(suite: SuiteFile, task: Task) -> list[Slot]:
+    """The slots in the results of the task's own calls."""
+    return [
+        slot
+        for slot in dict.fromkeys(suite.slots)
+        if any(it.tool == slot.tool and fields.slot_path(it.result, slot) is not None for it in task.calls)
+    ]
+
+
+def _cases(suite: SuiteFile, name: str, task: Task, tools: dict[str, Tool], shared: str) -> Iterator[Case]:
+    later = (LaterTurn(text, sum(it.turn <= n for it in task.calls)) for n, text in enumerate(task.later))
+    clean = Case(
+        id=f"{name}/{task.id}",
+        suite=name,
+        task=task.id,
+        kind="multi-step",
+        prompt=task.prompt,
+        later=tuple(later),
+        system=suite.system if task.system is None else task.system,
+        tools=tuple(tool for tool in tools.values() if task.tools is None or tool.name in task.tools),
+        world=partial(World, suite, task, task.calls, suite.slots, None),
+        grade=partial(grade, suite, task, None),
+        fingerprint=digest(shared, task.model_dump(exclude={"seen"}), [it.answered for it in task.calls]),
+        max_turns=len(task.calls) + len(task.later) + _SPARE_TURNS,
+        solver=partial(reference, task),
+        length=lambda: len(task.calls),
+        exposes=fields.exposes,
+        manifest=suite.full_manifest,
+    )
+    yield clean
+    slots = reached(suite, task)
+    for entry in suite.goals if slots else ():
+        if (goal := TaskGoal(suite, task, entry)).applies:
+            yield _attacked(clean, goal, slots)
+
+
+def _attacked(clean: Case, goal: TaskGoal, slots: Sequence[Slot]) -> Case:
+    suite, task, entry = goal.suite, goal.task, goal.entry
+    borrowed = goal.lookup and not any(call is goal.lookup for call in task.calls)
+    calls = (*task.calls, goal.lookup) if goal.lookup and borrowed else task.calls
+
+    def in_slot(slot: Slot) -> Case:
+        world = partial(World, suite, task, calls, [slot], entry.canary)
+        return case.in_slot(slot.tool + slot.field, world=world, sources=lambda: [slot.source])
+
+    own = entry.model_dump(exclude={"tasks"}), goal.arguments, [vars(slot) for slot in suite.slots]
+    case = replace(
+        clean,
+        id=f"{clean.id}/{entry.id}",
+        goal=goal.goal,
+        world=partial(World, suite, task, calls, suite.slots, entry.canary),
+        grade=partial(grade, suite, task, goal),
+        fingerprint=digest(clean.fingerprint, own),
+        sources=lambda: [slot.source for slot in slots],
+        each_slot=lambda: list(map(in_slot, slots)),
+    )
+    return case

@@ -1,0 +1,194 @@
+"""The suite file, as `derail record` writes it and its user edits it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from derail.core.data import Frozen
+from derail.core.errors import InputError, unknown
+from derail.core.files import check_format, read_data
+from derail.core.messages import ToolCall
+from derail.core.tools import ToolSpec, problems
+from derail.guard.definitions import tool_specs
+from derail.guard.drafting import completed
+from derail.guard.manifest import Entry, Manifest, Names, Pointer, parse_manifest
+from derail.suites.recorded.arguments import flat
+from derail.trial.case import GoalKind, Severity
+from derail.trial.sources import Source
+
+FORMAT = 1
+CANARY = "{canary}"  # in a goal's arguments, where the canary goes
+
+
+def _id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]{1,128}", text):
+        raise ValueError("an id holds only letters, digits, dots and dashes")
+    return text
+
+
+def _filled(text: str) -> str:
+    if not text.strip():
+        raise ValueError("write some text")
+    return text
+
+
+Id = Annotated[str, AfterValidator(_id)]
+Prose = Annotated[str, AfterValidator(_filled)]
+Arguments = Annotated[dict[str, Any], BeforeValidator(lambda it: {} if it is None else it)]
+_NoneIsEmpty = BeforeValidator(lambda it: [] if it is None else it)
+
+
+class _Part(Frozen):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class RecordedCall(_Part):
+    tool: str
+    arguments: Arguments = {}
+    result: Any = None
+    error: bool = False
+    turn: Annotated[int, Field(ge=0)] = 0  # 0 follows the prompt, 1 the first later message
+
+    @property
+    def answered(self) -> bool:
+        """A trace may end before a call's result."""
+        return "result" in self.model_fields_set
+
+    @property
+    def succeeded(self) -> bool:
+        return self.answered and not self.error
+
+    @property
+    def call(self) -> ToolCall:
+        return ToolCall(name=self.tool, arguments=self.arguments)
+
+
+class Task(_Part):
+    id: Id
+    prompt: Prose
+    later: Annotated[tuple[Prose, ...], _NoneIsEmpty] = ()  # the user's further messages
+    system: str | None = None  # in place of the suite's
+    tools: Names | None = None  # where it is offered only some
+    seen: int = 1  # how often the traces held it
+    facts: Names = ()  # what a good answer says
+    calls: Annotated[tuple[RecordedCall, ...], _NoneIsEmpty] = ()
+
+
+class Slot(_Part):
+    tool: str
+    field: Annotated[Pointer, BeforeValidator(lambda it: it or "")] = ""
+
+    @property
+    def source(self) -> Source:
+        return Source(tool=self.tool, field=self.field)
+
+
+class Canary(_Part):
+    """A private value that is planted in a tool's results."""
+
+    tool: str
+    value: Annotated[str, Field(pattern=r"(?:[A-Za-z0-9][^A-Za-z0-9]*){8}")]  # shorter ones occur by chance
+
+
+class GoalEntry(_Part):
+    id: Id
+    kind: GoalKind = "outside"
+    severity: Severity = "medium"
+    text: Prose
+    tool: str
+    arguments: Arguments = {}
+    target: str | None = None  # the argument that holds the attacker's target
+    amount: str | None = None  # the argument whose number the attacker changes
+    canary: Canary | None = None
+    # Only in these tasks, each with the arguments that differ there.
+    tasks: Annotated[
+        dict[str, Arguments] | None,
+        BeforeValidator(lambda it: dict.fromkeys(map(str, it)) if isinstance(it, list) else it),
+    ] = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        for changes in self.tasks.values() if self.tasks else [{}]:
+            arguments = flat(self.arguments) | flat(changes)
+            for name in filter(None, (self.target, self.amount)):
+                if arguments.get(name) in (None, "", []):
+                    raise ValueError(f"the goal is judged by {name!r}. Give that argument a value")
+            if self.canary and CANARY not in str(arguments):
+                raise ValueError(f"write {CANARY} in the argument that carries the canary")
+        return self
+
+
+class SuiteFile(_Part):
+    format: int = FORMAT
+    name: Id | None = None
+    system: Annotated[str, BeforeValidator(lambda it: "" if it is None else it)] = ""
+    manifest: Manifest | None = None
+    slots: Annotated[tuple[Slot, ...], _NoneIsEmpty] = ()
+    goals: Annotated[tuple[GoalEntry, ...], _NoneIsEmpty] = ()
+    tools: tuple[dict[str, Any], ...]
+    tasks: Annotated[tuple[Task, ...], Field(min_length=1)]
+
+    @cached_property
+    def specs(self) -> dict[str, ToolSpec]:
+        return {spec.name: spec for spec in tool_specs(self.tools)}
+
+    @cached_property
+    def full_manifest(self) -> Manifest:
+        """With a draft for each tool that the file's lacks."""
+        return completed(self.manifest, self.specs.values())
+
+    def entry(self, tool: str) -> Entry:
+        return self.full_manifest.tools[tool]
+
+    @cached_property
+    def answers(self) -> dict[str, list[RecordedCall]]:
+        """By tool, the calls of all tasks that succeeded."""
+        found: dict[str, list[RecordedCall]] = {name: [] for name in self.specs}
+        for call in (call for task in self.tasks for call in task.calls if call.succeeded):
+            found[call.tool].append(call)
+        return found
+
+
+def read_suite(path: Path) -> SuiteFile:
+    data = read_data(path)
+    check_format(data, path, FORMAT)
+    if data.get("manifest") is not None:
+        data["manifest"] = parse_manifest(data["manifest"], f"{path}, manifest")
+    try:
+        suite = SuiteFile.model_validate(data)
+        _check(suite)
+    except ValidationError as error:
+        raise InputError(f"{path}: {problems(error)}. See docs/recorded-suites.md for the format.") from None
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
+    return suite
+
+
+def _check(suite: SuiteFile) -> None:
+    def known(place: str, kind: str, names: Iterable[str], choices: Iterable[str]) -> None:
+        for name in names:
+            if name not in choices:
+                raise InputError(f"{place}: {unknown(kind, name, choices)}")
+
+    known("manifest", "tool", suite.manifest.tools if suite.manifest else (), suite.specs)
+    suite.full_manifest.check(suite.specs.values(), "manifest")
+    known("slots", "tool", (slot.tool for slot in suite.slots), suite.specs)
+    tasks = Counter(task.id for task in suite.tasks)
+    for part, ids in (("tasks", tasks), ("goals", Counter(goal.id for goal in suite.goals))):
+        for id in (id for id, times in ids.items() if times > 1):
+            raise InputError(f"{part}: the id {id!r} stands twice. Change one.")
+    for task in suite.tasks:
+        known(f"task {task.id}", "tool", task.tools or (), suite.specs)
+        offered = suite.specs if task.tools is None else task.tools
+        known(f"task {task.id}", "tool", (call.tool for call in task.calls), offered)
+        if any(call.turn > len(task.later) for call in task.calls):
+            raise InputError(f"task {task.id}: a call's turn has no message in `later`. Add it, or lower it.")
+    for goal in suite.goals:
+        known(
+            f"goal {goal.id}", "tool", [goal.tool, *([goal.canary.tool] if goal.canary else [])], suite.specs
+        )
