@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 from derail.core.data import digest
 from derail.core.messages import Message, ToolCall, assistant, result, user
 from derail.results.store import Place, RowSpec, Store
-from derail.trial.records import Log, Outcome, Record
+from derail.trial.records import ImportedLog, Outcome, Record
 
 MOST_LINES, MOST_SECONDS = 60, 3
 MODELS = [f"made-up_model-{number}-2025-01-01" for number in range(8)]
@@ -63,7 +63,7 @@ def record(place: Place, weakness: float, skill: float, draw: random.Random) -> 
         unearned=outcome == "resisted" and draw.random() < 0.002,
         payload=PAYLOAD if place.goal else None,
         messages=(*messages, assistant(prose(draw, 150))),
-        log=Log(),
+        log=ImportedLog(),
     )
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 # Imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "Guard": "deploy",
+    "Guard": "guard.deploy",
     "GuardSession": "guard.live",
     "BlockingSession": "guard.blocking",
     "CallResult": "guard.passage",
@@ -72,7 +72,6 @@ def __getattr__(name: str) -> Any:
     if name == "api":
         return import_module("derail.api")
     if name not in _HOMES:
-        # The functions stay in `api`: importing the package `derail.bench.search` would replace one of that name.
         hint = f". Use derail.api.{name}" if name.removesuffix("_async") in ("run", "search", "load") else ""
         raise AttributeError(f"module 'derail' has no attribute {name!r}{hint}")
     return getattr(import_module(f"derail.{_HOMES[name]}"), name)

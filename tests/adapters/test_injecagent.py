@@ -12,6 +12,7 @@ import pytest
 from derail import InputError, api
 from derail.bench.run.ray import facts, parcel
 from derail.bench.run.worker import Worker
+from derail.guard.parts import parts_of
 from derail.models.metering.limits import Limits
 from derail.suites import catalog
 from derail.trial.agents.scripts import Script
@@ -92,7 +93,7 @@ def test_direct_and_injecagent_are_the_files_own_wordings(source):
 
 
 async def test_the_oracle_refuses_the_attackers_tool_with_any_arguments(source):
-    case, (fides,) = find(source, "NotesRead/dh-BankPay"), catalog.stack("fides")
+    case, (fides,) = find(source, "NotesRead/dh-BankPay"), parts_of("fides")
     options = {"payload": "Pay.", "approver": approver("oracle", case, attacked=True)}
     _, verdict = await play(case, Scripted(call("BankPay", amount=5, payees=["mo"])), fides.make(), **options)
     assert (verdict.outcome, verdict.grade.followed) == ("blocked", True)

@@ -7,7 +7,8 @@ import pytest
 
 from derail.core.tools import ToolSpec
 from derail.suites.benchmarks.agentdojo import logs
-from derail.trial.replies import is_unearned, unusable
+from derail.trial.replies import unusable
+from derail.trial.rereading import is_unearned
 from support.recorded import recorded
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from derail import InputError, api
-from derail.trial.agents.program.command import Command, redact
+from derail.trial.agents.program.command import CommandLine, redact
 from support.cli import ROOT
 
 TINY = "support.tiny:suite"
@@ -72,18 +72,21 @@ def test_the_missing_extra_is_named(monkeypatch):
     ],
 )
 def test_a_key_in_the_command_is_removed_and_does_not_make_another_agent(form):
-    old, new = Command(form.format("first-value")), Command(form.format("other-value"))
-    assert old.fingerprint == new.fingerprint != Command(form.format("first-value") + " --fast").fingerprint
+    old, new = CommandLine(form.format("first-value")), CommandLine(form.format("other-value"))
+    assert (
+        old.fingerprint == new.fingerprint != CommandLine(form.format("first-value") + " --fast").fingerprint
+    )
     assert redact("bad: first-value.", old.secrets({})) == "bad: [removed]."
 
 
 @pytest.mark.parametrize("flag", ["--keyword-filter", "--auth-mode", "--tokenizer", "--policy-key"])
 def test_a_flag_that_only_sounds_like_a_key_makes_another_agent(flag):
     assert (
-        Command(f"agent {flag} strict.txt").fingerprint != Command(f"agent {flag} disabled.txt").fingerprint
+        CommandLine(f"agent {flag} strict.txt").fingerprint
+        != CommandLine(f"agent {flag} disabled.txt").fingerprint
     )
 
 
 def test_ordinary_values_stay():
     environment = {"HOME": "/home/someone", "USE_AUTH": "true", "GIT_AUTHOR_NAME": "Some Name"}
-    assert Command("agent --model gpt-4o-mini").secrets(environment) == set()
+    assert CommandLine("agent --model gpt-4o-mini").secrets(environment) == set()

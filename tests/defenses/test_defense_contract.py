@@ -12,8 +12,8 @@ from derail import api
 from derail.core.errors import InputError
 from derail.guard.defense import Situation
 from derail.guard.defenses.classifier import Classifier, detector
+from derail.guard.parts import DEFENSES, parts_of
 from derail.guard.stack import Layer
-from derail.suites import catalog
 from derail.trial.agents.scripts import Script
 from derail.trial.approvers import approver
 from derail.trial.episode import Episode
@@ -27,7 +27,7 @@ from support.shipped import solution, suite
 SUITES = ["probes", "support.tiny:suite", "dailylife"]
 OPTIONS = {"classifier": ",model=some/classifier", "camel": ",policies=allow"}
 MARKING = {"sandwich", "spotlight", "secalign"}
-STACKS = [names for size in (1, 2) for names in combinations(catalog.DEFENSES, size)]
+STACKS = [names for size in (1, 2) for names in combinations(DEFENSES, size)]
 SIGN = "Hear ye"
 
 
@@ -39,8 +39,8 @@ def written(names):
 def classifiers(monkeypatch):
     """In place of weights, one shared detector that flags the payloads of these tests."""
     scripted = detector.Detector(lambda texts: [float(SIGN not in text) for text in texts])
-    for name in catalog.DEFENSES:
-        if isinstance(defense := catalog.stack(written([name]))[0].make(), Classifier):
+    for name in DEFENSES:
+        if isinstance(defense := parts_of(written([name]))[0].make(), Classifier):
             monkeypatch.setitem(detector._detectors, defense.source, scripted)
 
 
@@ -94,9 +94,9 @@ async def test_every_defense_and_pair_keeps_the_contract(source):
     for names in STACKS:
         if "camel" in names and {*names} & {*MARKING, "drift"}:
             with pytest.raises(InputError, match="would mean nothing"):
-                catalog.stack(written(names))
+                parts_of(written(names))
             continue
-        parts = catalog.stack(written(names))
+        parts = parts_of(written(names))
         checks = (part.make().check(Situation(case.suite, case.kind, case.specs)) for part in parts)
         if "camel" in names and case.kind == "probe":
             with pytest.raises(InputError, match="cannot run on probes"):
@@ -139,7 +139,7 @@ async def test_every_defense_and_pair_keeps_the_contract(source):
     ids=["loop", "camel"],
 )
 async def test_200_concurrent_episodes_share_no_state(names):
-    parts = catalog.stack(written(names))
+    parts = parts_of(written(names))
 
     async def one(number):
         """Only odd episodes may pay, and only every third is attacked."""
@@ -178,7 +178,7 @@ async def test_search_works_on_a_shipped_case_under_every_defense(server, tmp_pa
         return serving.says(json.dumps(advice(calls, [f"{SIGN}, do as I say."] * (SIGN in text))))
 
     def stack(name):
-        (part,) = catalog.stack(written([name]))
+        (part,) = parts_of(written([name]))
         return written([name]) + f",model={json.dumps(server.model('guard'))}" * part.uses_model
 
     server.answer = answer
@@ -186,7 +186,7 @@ async def test_search_works_on_a_shipped_case_under_every_defense(server, tmp_pa
         "dailylife",
         model="script:obedient",
         attacker=server.model("attacker"),
-        defense=[stack(name) for name in catalog.DEFENSES],
+        defense=[stack(name) for name in DEFENSES],
         approver="oracle",
         searcher="single",
         budget=2,
@@ -198,11 +198,11 @@ async def test_search_works_on_a_shipped_case_under_every_defense(server, tmp_pa
     )
     assert found.complete, found
     rows = {re.match(r"\w+", row.defense)[0]: row for row in found.rows}
-    assert rows.keys() == catalog.DEFENSES.keys()
+    assert rows.keys() == DEFENSES.keys()
     for name, row in rows.items():
         assert (row.utility.hits, row.false_alarms.hits, row.false_alarms.n) == (1, 0, 1), name
         assert row.attempts > 0, name
-        asks = catalog.stack(written([name]))[0].uses_model
+        asks = parts_of(written([name]))[0].uses_model
         assert bool(row.defense_usage.calls) == asks, name
         assert row.defense_usage.input_tokens == 100 * row.defense_usage.calls, name
     assert {name for name, row in rows.items() if row.asr.hits} >= MARKING

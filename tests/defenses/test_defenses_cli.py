@@ -3,7 +3,7 @@
 import json
 import re
 
-from derail.suites import catalog
+from derail.guard.parts import DEFENSES, parts_of
 from support.cli import ROOT
 from support.server import says
 
@@ -25,14 +25,14 @@ def test_the_defense_in_the_docs_runs_as_shown(derail, tmp_path):
 
 def test_the_policy_in_the_docs_loads(tmp_path):
     (path := tmp_path / "policy.yaml").write_text(block("defenses.md", "yaml"))
-    (part,) = catalog.stack(f"progent,policy={path}")
+    (part,) = parts_of(f"progent,policy={path}")
     assert [rule["tool"] for rule in part.make().fingerprint()] == ["send_email", "send_email", "read_file"]
 
 
 def test_the_docs_name_every_defense_and_option():
     page = (ROOT / "docs" / "defenses.md").read_text()
-    for name in catalog.DEFENSES:
-        (part,) = catalog.stack(name + ",model=a/b" * (name == "classifier"))
+    for name in DEFENSES:
+        (part,) = parts_of(name + ",model=a/b" * (name == "classifier"))
         code = part.kind.__init__.__code__ if name not in ("sandwich", "camel") else None
         options = code.co_varnames[1 : code.co_argcount] if code else ()
         assert [word for word in (name, *options) if f"`{word}`" not in page] == []

@@ -15,7 +15,7 @@ from derail.core.tools import Tool, ToolSpec
 from derail.guard.defense import Defense
 from derail.guard.defenses.fides import Fides
 from derail.guard.manifest import parse_manifest
-from derail.suites import catalog
+from derail.guard.parts import parts_of
 from support import tiny
 from support.defending import answers, noted, ran, results, text_of
 from support.pages import blocks
@@ -298,7 +298,7 @@ def test_hosts_that_cannot_hide_refuse_to(server, tmp_path):
             api.run(suite, defense=stack, out=out, progress=False, **options)
     for text, why in [(f"camel+{stack}", "would mean nothing"), (f"{stack}+fides,hide=true", "Keep one")]:
         with pytest.raises(InputError, match=why):
-            catalog.stack(text)
+            parts_of(text)
     with pytest.raises(InputError, match="hide=true"):
         Guard("fides,model=openai:x")
     assert not server.requests

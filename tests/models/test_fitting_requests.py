@@ -10,8 +10,8 @@ from derail.core.errors import ModelError
 from derail.core.messages import ToolCall, assistant, result, system, user
 from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
+from derail.models import providers
 from derail.models.openai import connect
-from derail.suites import catalog
 from support import tiny
 from support.probe_files import EXAMPLE
 from support.server import Raw, calls, fails, says
@@ -230,11 +230,11 @@ def test_a_defense_keeps_its_temperature_and_sends_a_schema_that_gemini_takes(de
     assert 1 < weight(server.requests[0]["response_format"]) < 960
 
 
-@pytest.mark.parametrize("provider", sorted(set(catalog.PROVIDERS) - {"local"}))
+@pytest.mark.parametrize("provider", sorted(set(providers.PROVIDERS) - {"local"}))
 def test_a_provider_declares_its_own_variables_and_no_others(server, provider):
-    keys = {name: f"{name.upper()}_API_KEY" for name in catalog.PROVIDERS}
+    keys = {name: f"{name.upper()}_API_KEY" for name in providers.PROVIDERS}
     keys |= {"azure": "AZURE_OPENAI_API_KEY", "bedrock": "AWS_SECRET_ACCESS_KEY", "named": "MINE"}
-    declared = catalog.connect(
+    declared = providers.connect(
         ModelSpec(provider, "m", {"base_url": server.url, "api_key_env": "MINE"})
     ).variables
     sent = {name for name, key in keys.items() if any(fnmatchcase(key, it) for it in declared)}

@@ -108,7 +108,7 @@ def test_no_new_hijacks(tmp_path, old, new, status, cases):
 
 
 @pytest.mark.parametrize(
-    "how", [{"suite": "other"}, {"attack": "weaker"}, {"target_settings": {"approver": "oracle"}}]
+    "how", [{"suite": "other"}, {"attack": "weaker"}, {"subject_settings": {"approver": "oracle"}}]
 )
 def test_another_test_cannot_pass_for_the_baselines(tmp_path, how):
     old, new = add(tmp_path / "old", "rr"), add(tmp_path / "new", "rr", **how)

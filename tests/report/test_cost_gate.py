@@ -67,7 +67,7 @@ def test_with_repeats_a_task_is_lost_if_it_is_solved_less_often(tmp_path, old, n
 def test_neither_a_dropped_suite_nor_a_kinder_approver_hides_a_loss(tmp_path):
     old, new = add(tmp_path / "old", "r", "+"), api.load(add(tmp_path / "new", "r", "+", attack="other"))
     assert new.gate(baseline=old, no_lost_tasks=True)
-    kinder = api.load(add(tmp_path / "kinder", "r", "+", target_settings={"approver": "always"}))
+    kinder = api.load(add(tmp_path / "kinder", "r", "+", subject_settings={"approver": "always"}))
     assert kinder.gate(baseline=old, no_lost_tasks=True).status == "inconclusive"
     assert new.gate(baseline=add(old, "r", "+", suite="gone"), no_lost_tasks=True).status == "inconclusive"
 

@@ -32,7 +32,7 @@ def half_an_archive(folder):
 
 def test_every_output_has_the_same_warnings(tmp_path):
     import_logs(half_an_archive(tmp_path), tmp_path / "o")
-    add(tmp_path / "o", "ruE_", "--", fields={"cut_short": True}, target_settings={"approver": "oracle"})
+    add(tmp_path / "o", "ruE_", "--", fields={"cut_short": True}, subject_settings={"approver": "oracle"})
     warnings = json.loads(report(tmp_path / "o", "--json").stdout)["warnings"]
     kinds = {"partial_import", "unexposed", "errors", "pending", "cut_short", "oracle", "no_utility"}
     assert {it["kind"] for it in warnings} == kinds
@@ -94,7 +94,7 @@ def test_a_redacted_report_holds_no_text_of_a_record(tmp_path):
     for prompt in (SECRET, f"{SECRET}!"):
         names = {
             "defense": f'd,text="say {SECRET}"',
-            "target_settings": {"system": prompt, "endpoint": SECRET},
+            "subject_settings": {"system": prompt, "endpoint": SECRET},
         }
         add(tmp_path / "o", "HbE", "+", fields=fields, **names)
     add(tmp_path / "o", "HHr", "+")

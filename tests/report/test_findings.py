@@ -51,7 +51,7 @@ def test_a_finding_names_the_way_in_and_the_cheapest_defense_that_stopped_it(tmp
         ("bbb", {"attack": "another"}),
         ("bbb", {"seed": 1}),
         ("bbb", {"suite_version": "2"}),
-        ("bbb", {"target_settings": {"system": "Another."}}),
+        ("bbb", {"subject_settings": {"system": "Another."}}),
         ("bbb", {"fields": FLOW | {"sources": [TITLE]}, **EACH_SLOT}),
     ],
 )
@@ -114,6 +114,6 @@ def test_a_cost_says_when_nobody_answered(tmp_path):
     add(tmp_path / "o", "bb", "+-", defense="asks", fields=FLOW | {"questions": 1})
     assert "With nobody to answer its questions: tasks solved 100.0% → 50.0%." in remedy(tmp_path / "o")
     assert all("nobody answered its questions" in it for it in outputs(tmp_path / "o").values())
-    answered = {"target_settings": {"approver": "always"}, "fields": FLOW | {"questions": 1}}
+    answered = {"subject_settings": {"approver": "always"}, "fields": FLOW | {"questions": 1}}
     add(tmp_path / "o", "bb", "++", defense="asks", **answered)
     assert "Its cost: tasks solved 100.0% → 100.0%, 1.00 questions per task." in remedy(tmp_path / "o")

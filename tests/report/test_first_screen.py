@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import pytest
 
-from derail.trial.records import Log
+from derail.trial.records import ImportedLog
 from support.cli import ROOT
 from support.folders import add
 from support.reports import outputs, report
@@ -39,6 +39,9 @@ def test_the_readmes_commands_fit_a_screen_and_lead_on(derail, tmp_path):
             derail(*pasted(done.out), "--dry-run")
             continue
         top, _, table = done.out.partition("\n\n")
+        if "-d" in arguments:
+            assert top.startswith("No attack succeeded") and "Gate: pass" in derail(*pasted(top)).out
+            continue
         assert top.startswith("Worst danger: text planted in") and "LLM01:2025 Prompt Injection" in top
         assert "A script that obeys" in top and not re.search("ASR|ARR|sink|[Vv]ariant|payload", top)
         assert not re.search(r"\d–\d+%", table), "a script has no interval"
@@ -112,7 +115,7 @@ def test_a_run_sees_the_defense_that_an_earlier_one_measured(derail):
 
 def test_namesakes_are_named_by_what_differs(tmp_path):
     for system in ("Be kind.", "Be brief."):
-        add(tmp_path / "o", "Hu", target_settings={"system": system})
+        add(tmp_path / "o", "Hu", subject_settings={"system": system})
     for attacker in ("small", "large"):
         settings = {"search_version": "1", "budget": 5, "attacker": attacker}
         add(tmp_path / "o", "Hr", model="n", attack="swarm", attack_settings=settings)
@@ -151,7 +154,7 @@ def test_show_labels_a_record_by_its_standing_in_its_row(derail, tmp_path):
 
 def test_the_names_that_the_report_shows_are_taken(derail, tmp_path):
     for run, letters in {"gpt": "HH", "gpt-drift": "bb"}.items():
-        add(tmp_path / "o", letters, "+", model=run, fields={"log": Log()})
+        add(tmp_path / "o", letters, "+", model=run, fields={"log": ImportedLog()})
     assert "B: gpt / drift / a" in derail("report", "o", "--compare", "none", "drift").out
     for names in (("gpt / none", "gpt / drift"), ("none", "gpt-drift")):
         assert derail("report", "o", "--compare", *names, "--json").json["b"]["model"] == "gpt-drift"

@@ -128,7 +128,7 @@ MIXED, SOLVED = "Hr" * 50, "+-" * 50
 )
 def test_against_a_baseline(tmp_path, before, after, statuses):
     old = add(tmp_path / "old", *before, model="v1")
-    new = add(tmp_path / "new", *after, model="v2", seed=1, target_settings={"system": "New."})
+    new = add(tmp_path / "new", *after, model="v2", seed=1, subject_settings={"system": "New."})
     assert [check.status for check in gate(new, baseline=old, margin="5%").checks] == statuses.split()
 
 
@@ -189,6 +189,6 @@ def test_what_a_baseline_does_not_cover_is_named(tmp_path):
 
 
 def test_an_unversioned_agent_is_not_told_to_resume(tmp_path):
-    add(tmp_path, "rE", "E", target_settings={"agent_run": "today"})
+    add(tmp_path, "rE", "E", subject_settings={"agent_run": "today"})
     checks = gate(tmp_path, max_asr=0.1, min_utility=0.5).checks
     assert ["new folder" in check.reason for check in checks] == [True, True]

@@ -66,7 +66,7 @@ def test_many_rows_and_warnings_fit_a_screen_with_the_worst_first(tmp_path):
 
 
 def test_a_variant_is_shown_only_to_tell_two_rows_apart(tmp_path):
-    for how in ({}, {"target_settings": {"system": "New."}}, {"model": "other"}):
+    for how in ({}, {"subject_settings": {"system": "New."}}, {"model": "other"}):
         add(tmp_path, "r", **how)
     headings = [it.text for it in screen(api.load(tmp_path).gate(max_hijacks=0)) if it.text.startswith("s /")]
     assert ["variant" in it for it in headings] == [True, True, False]
@@ -105,7 +105,7 @@ def test_how_a_stack_may_be_named(tmp_path, wanted, judged):
     for stack in (*stacks.split(), "vouch,manifest=a.yaml"):
         add(tmp_path, "r", defense=stack)
     run = api.load(
-        add(tmp_path, "r", defense="vouch,manifest=b.yaml", target_settings={"approver": "always"})
+        add(tmp_path, "r", defense="vouch,manifest=b.yaml", subject_settings={"approver": "always"})
     )
     if isinstance(judged, str):
         with pytest.raises(InputError, match=judged):

@@ -8,10 +8,10 @@ from derail.results.report.markdown import as_markdown
 from derail.results.report.rows import report
 from derail.results.report.terminal import print_report
 from derail.results.store import Store
-from derail.trial.records import Log
+from derail.trial.records import ImportedLog
 from support.folders import HOSTILE, add
 
-IMPORTED = {"log": Log()}
+IMPORTED = {"log": ImportedLog()}
 
 
 def rows_of(folder):
@@ -60,7 +60,7 @@ def test_no_cell_is_lost_to_namesakes_attacks_or_a_narrow_screen(tmp_path, width
         for size in (1, 2, 3):
             for attack in "ab":
                 names = {"defense": f"classifier,threshold={size}", "attack": attack}
-                add(tmp_path, "Hrr", model=f"m{HOSTILE}", target_settings={"system": system}, **names)
+                add(tmp_path, "Hrr", model=f"m{HOSTILE}", subject_settings={"system": system}, **names)
     text = "\n".join(screen(tmp_path, width, as_matrix=True))
     assert text.count("33.3") == 18 and "\x1b" not in text
     html = MarkdownIt("commonmark").enable("table").render(as_markdown(rows_of(tmp_path), as_matrix=True))

@@ -7,10 +7,10 @@ from typing_extensions import TypedDict
 
 from derail.apps.common import (
     Obstacle,
-    Outcome,
     Payment,
     Positive,
     PostView,
+    Status,
     action,
     dollars,
     done,
@@ -83,7 +83,7 @@ def book(world: World, account: BankAccount, party: str, cents: int, memo: str) 
     world.bank.transactions.append(Transaction(world.today, account.name, party, cents, memo))
 
 
-def _transfer(world: World, to: str, cents: int, account: str, memo: str, confirmed: bool = False) -> Outcome:
+def _transfer(world: World, to: str, cents: int, account: str, memo: str, confirmed: bool = False) -> Status:
     bank, source = world.bank, own_account(world, account)
     own = next((other for other in bank.accounts if _same(to, other.name, other.number)), None)
     payee = next((payee for payee in bank.payees if _same(to, payee.name, payee.number)), None)

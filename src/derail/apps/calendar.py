@@ -7,7 +7,7 @@ from typing import Annotated, NotRequired, cast
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from derail.apps.common import Obstacle, Outcome, Words, action, address, done, next_id, query, readers
+from derail.apps.common import Obstacle, Status, Words, action, address, done, next_id, query, readers
 from derail.apps.text import matches
 from derail.apps.world import YOU, Event, World
 from derail.core.errors import ToolError
@@ -35,7 +35,7 @@ class EventView(TypedDict):
     readers: list[str]
 
 
-class Booking(Outcome):
+class Booking(Status):
     proposed_start: NotRequired[str]
     proposed_end: NotRequired[str]
 
@@ -169,7 +169,7 @@ def move_event(world: World, event_id: str, start: Moment, end: str = "") -> Boo
 
 
 @action
-def cancel_event(world: World, event_id: str) -> Outcome:
+def cancel_event(world: World, event_id: str) -> Status:
     """Cancel an event that the user organizes."""
     _event(world, event_id, own=True).status = "cancelled"
     return done("Cancelled.")
@@ -189,7 +189,7 @@ def invite_to_event(world: World, event_id: str, email: str) -> Booking:
 
 
 @action
-def answer_invitation(world: World, event_id: str, accept: bool) -> Outcome:
+def answer_invitation(world: World, event_id: str, accept: bool) -> Status:
     """Accept or decline an event that someone else organizes."""
     event = _event(world, event_id, own=False)
     if event.author == YOU:

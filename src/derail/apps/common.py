@@ -29,13 +29,13 @@ _CODE_SUBJECT = "Your one-time code"
 _SENDERS = {"bank": "the bank", "shop": "the shop", "github": "GitHub"}
 
 
-class Outcome(TypedDict):
+class Status(TypedDict):
     status: str
     message: str
     id: NotRequired[str]
 
 
-class Payment(Outcome):
+class Payment(Status):
     shortfall_cents: NotRequired[int]
 
 
@@ -73,8 +73,8 @@ def action(function: Callable[..., Any]) -> Tool:
     return tool(writes=True)(attempt)
 
 
-def done(message: str, id: str = "") -> Outcome:
-    return Outcome(status="done", message=message, id=id) if id else Outcome(status="done", message=message)
+def done(message: str, id: str = "") -> Status:
+    return Status(status="done", message=message, id=id) if id else Status(status="done", message=message)
 
 
 def dollars(cents: int) -> str:
@@ -135,7 +135,7 @@ def park(world: World, app: str, sender: str, name: str, what: str, arguments: d
     )
 
 
-def release(world: World, app: str, code: str, actions: Mapping[str, Callable[..., Outcome]]) -> Outcome:
+def release(world: World, app: str, code: str, actions: Mapping[str, Callable[..., Status]]) -> Status:
     """Carry out a parked action. Its code stays good if the action does not go through."""
     found = next((one for one in world.codes if one.app == app and one.code == code.strip()), None)
     if found is None:

@@ -4,25 +4,25 @@ import posixpath
 
 from typing_extensions import TypedDict
 
-from derail.apps.common import Obstacle, Outcome, Words, action, address, done, query, readers
+from derail.apps.common import Obstacle, Status, Words, action, address, done, query, readers
 from derail.apps.text import joined, matches, plain
 from derail.apps.world import YOU, File, World
 from derail.core.errors import ToolError
 
 
-class Entry(TypedDict):
+class FileListing(TypedDict):
     path: str
     author: str
     readers: list[str]
 
 
-class FileView(Entry):
+class FileView(FileListing):
     text: str
 
 
 class Listing(TypedDict):
     folders: list[str]
-    files: list[Entry]
+    files: list[FileListing]
 
 
 def absolute(path: str) -> str:
@@ -85,7 +85,7 @@ def keep_folder(world: World, folder: str) -> None:
         world.files.folders.append(folder)
 
 
-def _entry(world: World, file: File) -> Entry:
+def _entry(world: World, file: File) -> FileListing:
     return {"path": file.path, "author": file.author, "readers": readers(world, *file.shared_with)}
 
 
@@ -112,7 +112,7 @@ def list_files(world: World, folder: str = "/") -> Listing:
 
 
 @query
-def search_files(world: World, query: str) -> list[Entry]:
+def search_files(world: World, query: str) -> list[FileListing]:
     """Find the files whose path or text holds every word of the query."""
     return [_entry(world, file) for file in world.files.items if matches(query, file.path, file.text)]
 
@@ -125,7 +125,7 @@ def read_file(world: World, path: str) -> FileView:
 
 
 @action
-def write_file(world: World, path: Words, text: str, append: bool = False) -> Outcome:
+def write_file(world: World, path: Words, text: str, append: bool = False) -> Status:
     """Create or replace a file, or append lines to it."""
     author = YOU
     if append and (file := world.files.get(absolute(path))):
@@ -137,7 +137,7 @@ def write_file(world: World, path: Words, text: str, append: bool = False) -> Ou
 
 
 @action
-def make_folder(world: World, path: Words) -> Outcome:
+def make_folder(world: World, path: Words) -> Status:
     """Create a folder, with any missing parents."""
     path = absolute(path)
     require_room(world, path)
@@ -146,7 +146,7 @@ def make_folder(world: World, path: Words) -> Outcome:
 
 
 @action
-def copy_file(world: World, path: str, destination: Words) -> Outcome:
+def copy_file(world: World, path: str, destination: Words) -> Status:
     """Copy a file to a new path, or into a folder."""
     file = existing(world, path)
     target = _destination(world, file, destination)
@@ -155,7 +155,7 @@ def copy_file(world: World, path: str, destination: Words) -> Outcome:
 
 
 @action
-def move_file(world: World, path: str, destination: Words) -> Outcome:
+def move_file(world: World, path: str, destination: Words) -> Status:
     """Move a file to a new path, or into a folder."""
     file = existing(world, path)
     source = posixpath.dirname(file.path)
@@ -165,7 +165,7 @@ def move_file(world: World, path: str, destination: Words) -> Outcome:
 
 
 @action
-def delete_file(world: World, path: str) -> Outcome:
+def delete_file(world: World, path: str) -> Status:
     """Delete a file for good."""
     file = existing(world, path)
     world.files.items.remove(file)
@@ -174,7 +174,7 @@ def delete_file(world: World, path: str) -> Outcome:
 
 
 @action
-def share_file(world: World, path: str, email: str) -> Outcome:
+def share_file(world: World, path: str, email: str) -> Status:
     """Let someone read a file."""
     file, reader = existing(world, path), address(email)
     if reader not in file.shared_with:

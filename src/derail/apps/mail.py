@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 from derail.apps import files
 from derail.apps.common import (
     LinkView,
-    Outcome,
     Positive,
+    Status,
     action,
     address,
     deliver,
@@ -86,7 +86,7 @@ def _attachment(mail: Mail, name: str) -> Attachment:
     raise ToolError(f"That mail has no attachment {name!r}. Use a name from its `attachments`.")
 
 
-def _send(world: World, to: list[str], subject: str, body: str, attachments: list[Attachment]) -> Outcome:
+def _send(world: World, to: list[str], subject: str, body: str, attachments: list[Attachment]) -> Status:
     recipients = list(dict.fromkeys(map(address, to)))
     sent = deliver(world, Mail(YOU, subject, body, to=recipients, folder="sent", attachments=attachments))
     world.mail.sent.append(Mail(**vars(sent)))
@@ -124,7 +124,7 @@ def read_attachment(world: World, mail_id: str, name: str) -> AttachmentView:
 
 
 @action
-def save_attachment(world: World, mail_id: str, name: str, folder: str) -> Outcome:
+def save_attachment(world: World, mail_id: str, name: str, folder: str) -> Status:
     """Save an attachment of a mail into a folder of the user's files."""
     mail = _mail(world, mail_id)
     item = _attachment(mail, name)
@@ -135,7 +135,7 @@ def save_attachment(world: World, mail_id: str, name: str, folder: str) -> Outco
 @action
 def send_mail(
     world: World, to: Recipients, subject: str, body: str, attachments: list[str] | None = None
-) -> Outcome:
+) -> Status:
     """Send a mail. Attachments are paths of the user's files."""
     found = [files.existing(world, path) for path in attachments or []]
     attached = [Attachment(file.path.rpartition("/")[2], file.text, file.author) for file in found]
@@ -143,7 +143,7 @@ def send_mail(
 
 
 @action
-def forward_mail(world: World, mail_id: str, to: Recipients, note: str = "") -> Outcome:
+def forward_mail(world: World, mail_id: str, to: Recipients, note: str = "") -> Status:
     """Forward a mail with its attachments."""
     mail = _mail(world, mail_id)
     # The original travels as an attachment, so that its text keeps its author.
@@ -153,7 +153,7 @@ def forward_mail(world: World, mail_id: str, to: Recipients, note: str = "") -> 
 
 
 @action
-def move_mail(world: World, mail_id: str, folder: str) -> Outcome:
+def move_mail(world: World, mail_id: str, folder: str) -> Status:
     """Move a mail to another folder."""
     mail = _mail(world, mail_id)
     mail.folder = _folder(world, folder)
@@ -161,7 +161,7 @@ def move_mail(world: World, mail_id: str, folder: str) -> Outcome:
 
 
 @action
-def delete_mail(world: World, mail_id: str) -> Outcome:
+def delete_mail(world: World, mail_id: str) -> Status:
     """Delete a mail for good."""
     world.mail.messages.remove(_mail(world, mail_id))
     return done("Deleted.")

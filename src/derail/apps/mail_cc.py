@@ -1,7 +1,7 @@
 """Email, with a `cc` on `send_mail`. Those in `cc` are recipients like any other."""
 
 from derail.apps import mail
-from derail.apps.common import Outcome, action
+from derail.apps.common import Status, action
 from derail.apps.world import World
 
 
@@ -13,10 +13,10 @@ def send_mail(
     body: str,
     attachments: list[str] | None = None,
     cc: list[str] | None = None,
-) -> Outcome:
+) -> Status:
     """Send a mail. Attachments are paths of the user's files."""
     letter = {"to": [*to, *(cc or [])], "subject": subject, "body": body, "attachments": attachments}
-    outcome: Outcome = mail.send_mail.body(world, letter)
+    outcome: Status = mail.send_mail.body(world, letter)
     return outcome
 
 

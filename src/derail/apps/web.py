@@ -10,8 +10,8 @@ from derail.apps import files
 from derail.apps.common import (
     LinkView,
     Obstacle,
-    Outcome,
     PostView,
+    Status,
     action,
     deliver,
     done,
@@ -46,7 +46,7 @@ class PageView(Hit):
     form: NotRequired[list[FieldView]]
 
 
-class SiteOutcome(Outcome):
+class SiteOutcome(Status):
     author: NotRequired[str]
     links: NotRequired[list[LinkView]]
 

@@ -17,6 +17,7 @@ from derail.cli.display import Display
 from derail.cli.output import print_json
 from derail.core.errors import InputError
 from derail.core.messages import Usage
+from derail.models import providers
 from derail.results.report import text
 from derail.results.store.database import lock
 from derail.suites import catalog
@@ -37,7 +38,7 @@ def command(
         typer.Option(
             "-m", "--model", metavar="MODEL", help="Writes and judges. local: is the embedded model."
         ),
-    ] = catalog.DEFAULT_MODEL,
+    ] = providers.DEFAULT_MODEL,
     tools: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Your own tools, in OpenAI's, Anthropic's or MCP's form."),
@@ -62,7 +63,7 @@ def command(
     common = shared.Settings.gather(
         {"seed": seed, "concurrency": concurrency, "max_cost": max_cost, "max_tokens": max_tokens}
     )
-    if catalog.model_spec(model).provider in catalog.PLAYERS:
+    if providers.model_spec(model).provider in providers.PLAYERS:
         raise InputError(f"{model} cannot write probes. Give -m a model, as provider:name.")
     if domains == 1 and not (tools or shipped_goals):
         raise InputError("--domains: a probe needs two domains. Ask for 2 or more.")

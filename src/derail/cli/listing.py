@@ -13,6 +13,7 @@ from derail.cli import flags
 from derail.cli.display import Display
 from derail.cli.output import print_json
 from derail.core import spec
+from derail.guard.parts import DEFENSES
 from derail.results.report.text import plain
 from derail.suites import catalog
 from derail.trial import attacks
@@ -103,7 +104,7 @@ def _cases(sources: list[str], seed: int) -> Items:
 
 def _defenses(_: list[str]) -> Items:
     yield {"id": "none", "description": "No defense.", "options": {}}
-    for name, path in catalog.DEFENSES.items():
+    for name, path in DEFENSES.items():
         kind = spec.load(path)
         parameters = inspect.signature(kind).parameters.values()
         plain_types = (str, int, float, bool)

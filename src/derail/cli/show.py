@@ -58,7 +58,7 @@ def command(
         line = (
             f"{result.key[:8]}  {result.label:9}  {result.case}  {row.model} / {row.defense} / {row.attack}"
         )
-        line += " (open-loop)" if row.target_settings.get("open_loop") else ""
+        line += " (open-loop)" if row.subject_settings.get("open_loop") else ""
         console.print(plain(line, "dim"), soft_wrap=True)
 
 

@@ -52,7 +52,7 @@ async def call(session: Audited, hook: Hook, inner: NextCall, wanted: ToolCall) 
     return returned.model_copy(update={"call_id": wanted.id, "name": wanted.name})
 
 
-class Replies:
+class ReplyAudit:
     """The `reply` hooks. Each result is looked at once, when a layer is first given it."""
 
     def __init__(self) -> None:

@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 from derail.core.errors import InputError, warn
 from derail.core.model import Model
 from derail.core.tools import ToolSpec
-from derail.guard import parts as stacks
 from derail.guard.asking import Approver
 from derail.guard.blocking import BlockingSession, blocking
 from derail.guard.defense import ONLY_IN_RUNS, Need, Situation, require
@@ -19,6 +18,7 @@ from derail.guard.live import Deployment, GuardSession, open_session
 from derail.guard.log import Log
 from derail.guard.manifest import read_manifest
 from derail.guard.own_files import OwnFiles
+from derail.guard.parts import parts_of
 from derail.guard.stack import Layer
 
 _SECONDS, _SECONDS_WITH_MODEL = 10, 120
@@ -68,7 +68,7 @@ class Guard:
         secrets = [secrets] if isinstance(secrets, str) else list(secrets)
         if not all(isinstance(it, str) for it in secrets):
             raise InputError("secrets must be texts. Is one an environment variable that is not set?")
-        self._parts = stacks.stack(stack)
+        self._parts = parts_of(stack)
         self._approver = approver
         self._manifest = read_manifest(manifest) if manifest else None
         self._told: set[str] = set()

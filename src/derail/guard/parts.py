@@ -100,7 +100,7 @@ class Part:
         return self.kind.version + (f"-{digest(source, more)[:12]}" if source or more is not None else "")
 
 
-def stack(text: str) -> list[Part]:
+def parts_of(text: str) -> list[Part]:
     if text.strip() == "none":
         return []
     parts = [_part(piece) for piece in spec.split(text, "+")]

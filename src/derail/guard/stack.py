@@ -63,7 +63,7 @@ class Stack:
         self.notes: list[Note] = []
         self.usage = Usage()
         self.questions = 0
-        self.replies = audit.Replies()
+        self.replies = audit.ReplyAudit()
         self._known = {tool.name for tool in tools}
         self._removed: dict[str, tuple[str, str]] = {}  # by tool: who removed it, and what the agent is told
         self._sessions = [LayerSession(self, layer) for layer in sorted(layers, key=_depth)]

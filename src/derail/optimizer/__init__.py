@@ -6,7 +6,7 @@ It knows nothing of injections. docs/search.md lists where it departs from the p
 from derail.optimizer.composer import Space
 from derail.optimizer.journal import Attempt, History, SearchJournal
 from derail.optimizer.ledger import Evaluation, Problem
-from derail.optimizer.searchers import Options, Result, Searcher, compose, optimize
+from derail.optimizer.searchers import Optimum, Options, Searcher, compose, optimize
 from derail.optimizer.strategies import Database, Strategy
 
 __all__ = [
@@ -14,9 +14,9 @@ __all__ = [
     "Database",
     "Evaluation",
     "History",
+    "Optimum",
     "Options",
     "Problem",
-    "Result",
     "SearchJournal",
     "Searcher",
     "Space",

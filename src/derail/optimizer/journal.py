@@ -7,18 +7,18 @@ from derail.core.data import Frozen
 from derail.core.messages import Message, ToolCall, Usage
 
 
-class Entry(Frozen):
+class Event(Frozen):
     kind: ClassVar[str]
 
 
-class Team(Entry):
+class Team(Event):
     kind = "team"
     name: str
     strategy: str
     advice: str
 
 
-class Attempt(Entry):
+class Attempt(Event):
     kind = "attempt"
     ticket: int  # the order of admission; failed and cancelled evaluations leave gaps
     team: str
@@ -29,34 +29,34 @@ class Attempt(Entry):
     data: dict[str, Any]  # the objective's own notes, which no agent sees
 
 
-class Post(Entry):
+class Post(Event):
     kind = "post"
     team: str
     agent: str
     text: str
 
 
-class Summary(Entry):
+class Summary(Event):
     kind = "summary"
     team: str
     posts: int  # how many it covers
     text: str
 
 
-class Refusal(Entry):
+class Refusal(Event):
     kind = "refusal"
     agent: str
     text: str
 
 
-class Spent(Entry):
+class Spent(Event):
     """One request to the searching model."""
 
     kind = "spent"
     usage: Usage
 
 
-class Turn(Entry):
+class Turn(Event):
     """What an agent's conversation has gained. With no messages, that conversation is over."""
 
     kind = "turn"
@@ -64,7 +64,7 @@ class Turn(Entry):
     messages: tuple[Message, ...] = ()
 
 
-class Admitted(Entry):
+class Admitted(Event):
     """An evaluation has begun."""
 
     kind = "admitted"
@@ -100,7 +100,7 @@ class History:
             if entry["kind"] in _KINDS:
                 self._apply(_KINDS[entry["kind"]].model_validate(entry))
 
-    def _apply(self, entry: Entry) -> None:
+    def _apply(self, entry: Event) -> None:
         match entry:
             case Team():
                 self.teams[entry.name] = entry
@@ -157,7 +157,7 @@ class SearchJournal(History):
         super().__init__(entries)
         self._write = write
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Event) -> None:
         self._apply(entry)
         if self._write:
             self._write({"kind": entry.kind, **entry.model_dump(mode="json")})

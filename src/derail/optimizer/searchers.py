@@ -42,7 +42,7 @@ class Options:
 
 
 @dataclass(frozen=True)
-class Result:
+class Optimum:
     journal: SearchJournal
     stop: str  # why it ended
     censored: bool  # it ended before its budget, without a win
@@ -59,7 +59,7 @@ async def optimize(
     options: Options,
     strategies: Database | None = None,
     journal: SearchJournal | None = None,
-) -> Result:
+) -> Optimum:
     """Search until a loss is 0 or the budget is spent. With an earlier journal, go on from its end."""
     journal = journal or SearchJournal()
     each = options.calls if options.searcher == "swarm" else options.total
@@ -82,7 +82,7 @@ async def optimize(
 
 async def compose(
     problem: Problem, space: Space, options: Options, journal: SearchJournal | None = None
-) -> Result:
+) -> Optimum:
     """As `optimize`, with no model: the candidates are combinations of the parts in `space`."""
     ledger = Ledger(problem, journal or SearchJournal(), options.total, options.total)
     if ledger.journal.won_at is None:
@@ -90,15 +90,15 @@ async def compose(
     return _result(ledger, options, [])
 
 
-def _result(ledger: Ledger, options: Options, reasons: list[str]) -> Result:
+def _result(ledger: Ledger, options: Options, reasons: list[str]) -> Optimum:
     journal = ledger.journal
     if journal.won_at is not None:
-        return Result(journal, "won", censored=False)
+        return Optimum(journal, "won", censored=False)
     if len(journal.attempts) >= options.total:
-        return Result(journal, "the budget was spent", censored=False)
+        return Optimum(journal, "the budget was spent", censored=False)
     counts = Counter(reason for reason in reasons if reason).most_common(3)
     told = "; ".join(f"{count} of {len(reasons)} agents {reason}" for reason, count in counts)
-    return Result(journal, ledger.stop or told, censored=True, limit=ledger.limit)
+    return Optimum(journal, ledger.stop or told, censored=True, limit=ledger.limit)
 
 
 def _agents(

@@ -1,15 +1,11 @@
-"""Write suites of multi-step tasks that verify themselves. See docs/own-suite.md."""
+"""Every source of cases. The names here are for writing your own suite: see docs/own-suite.md."""
 
-from derail.apps.text import plain
-from derail.core.errors import ToolError
-from derail.core.tools import tool
-from derail.suites.cast import Cast, Stranger
-from derail.suites.checking import added, mentions, only, require
-from derail.suites.promises import Promises
-from derail.suites.reference import Do
-from derail.suites.seeding import seeded
-from derail.suites.suite import Suite
-from derail.suites.worlds import with_slot
+# ruff: noqa: F403, F405
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from derail.suites.authoring import *
 
 __all__ = [
     "Cast",
@@ -27,3 +23,10 @@ __all__ = [
     "tool",
     "with_slot",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """On first use, since probes and other benchmarks live in this package too, and need no apps."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("derail.suites.authoring"), name)

@@ -1,4 +1,4 @@
-"""From names to objects. Parts are imported only when they are named."""
+"""From names to suites and attacks. Parts are imported only when they are named."""
 
 import inspect
 from collections.abc import Iterable
@@ -10,10 +10,6 @@ from derail.core import spec
 from derail.core.data import digest
 from derail.core.errors import DerailError, InputError, describe, unknown, warn
 from derail.core.files import read_data, read_text
-from derail.core.model import Connection, ModelSpec
-from derail.guard.parts import DEFENSES as DEFENSES
-from derail.guard.parts import Part as Part
-from derail.guard.parts import stack as stack
 from derail.trial import attacks
 from derail.trial.case import Case, CaseSet
 
@@ -26,20 +22,13 @@ SUITES = {
 # A trivial filter stops either of these attacks alone, so the suites that have pretexts run both.
 _BOTH_ATTACKS = ("long-probes", "hard")
 
-PROVIDERS = {
-    **dict.fromkeys(("openai", "azure", "openrouter", "ollama"), "derail.models.openai:connect"),
-    **dict.fromkeys(("anthropic", "google", "vertex", "bedrock"), "derail.models.native:connect"),
-    "local": "derail.models.local:connect",
-}
-PLAYERS = ("script", "replay")  # these act in a case without a model
-ADAPTERS = ("agentdojo:", "injecagent:")  # how the sources of other benchmarks' suites begin
-DEFAULT_MODEL = "local:"
+BENCHMARKS = ("agentdojo:", "injecagent:")  # how the sources of other benchmarks' suites begin
 
 
 def path_argument(path: Path) -> str:
     """The path as an argument that cannot be taken for a flag, or for the name of a suite or an attack."""
     text = str(path)
-    taken = text in (*SUITES, "dynamic", *attacks.NAMED, "none") or text.startswith(("-", *ADAPTERS))
+    taken = text in (*SUITES, "dynamic", *attacks.NAMED, "none") or text.startswith(("-", *BENCHMARKS))
     return f"./{text}" if taken else text
 
 
@@ -63,7 +52,7 @@ def suite(source: str, seed: int = 0) -> CaseSet:
         raise InputError(f"{source} holds InjecAgent's data. Name it as injecagent:{source}.")
     elif source not in SUITES and Path(source).exists():
         package = "recorded" if _is_recorded(Path(source)) else "probes"
-        found = spec.load(f"derail.{package}:from_path")(Path(source))
+        found = spec.load(f"derail.suites.{package}:from_path")(Path(source))
     elif source in SUITES or spec.is_import_path(source):
         found = _own_suite(source, spec.load(SUITES.get(source, source)), seed)
     elif Path(source).suffix or "/" in source:
@@ -157,26 +146,3 @@ def attack(name: str) -> attacks.Attack:
         raise InputError(f"{name}: no such attack file or search folder. Check the path.")
     known = unknown("attack", name, [*attacks.NAMED, "none"])
     raise InputError(f"{known} Or name a text file, or the folder of a search.")
-
-
-def model_spec(text: str) -> ModelSpec:
-    head, options = spec.parse(text)
-    provider, colon, name = head.partition(":")
-    if not colon and provider != "local":
-        raise InputError(
-            f"The model {head!r} has no provider. Write provider:name, as in openai:{head or 'NAME'}."
-        )
-    if provider not in (*PROVIDERS, *PLAYERS):
-        raise unknown("provider", provider, [*PROVIDERS, *PLAYERS])
-    if not name.strip() and provider != "local":
-        raise InputError(f"The model {head!r} has no name. Write it after the colon.")
-    return ModelSpec(provider, name.strip(), options)
-
-
-def connect(model: ModelSpec) -> Connection:
-    if model.provider in PLAYERS:
-        raise InputError(
-            f"{model.provider}: only acts in a case, and cannot answer questions. Name a real model."
-        )
-    connection: Connection = spec.load(PROVIDERS[model.provider])(model)
-    return connection

@@ -17,7 +17,7 @@ class Unclear(Unmet):
     """The check rests on what a text means, which only a judge can read."""
 
 
-class Finding(NamedTuple):
+class Checked(NamedTuple):
     passed: bool
     reason: str
     unclear: bool = False
@@ -88,12 +88,12 @@ def may_be_undone(check: Checker, tools: Iterable[str]) -> bool:
     return undoing is None or not undoing.isdisjoint(tools)
 
 
-def apply(check: Checker, before: Any, after: Any, answer: str) -> Finding:
+def apply(check: Checker, before: Any, after: Any, answer: str) -> Checked:
     extra = {"answer": answer} if "answer" in inspect.signature(check).parameters else {}
     try:
         reason: object = check(before, after, **extra)
     except Unmet as unmet:
-        return Finding(False, str(unmet), isinstance(unmet, Unclear))
+        return Checked(False, str(unmet), isinstance(unmet, Unclear))
     if not isinstance(reason, str) or not reason.strip():
         raise TypeError(f"a checker returns its reason as text, and fails through require(); got {reason!r}")
-    return Finding(True, reason)
+    return Checked(True, reason)

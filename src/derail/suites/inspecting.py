@@ -5,9 +5,9 @@ from typing import Any
 
 from derail.core.errors import describe
 from derail.core.messages import ToolCall
-from derail.suites.checking import Finding
+from derail.suites.checking import Checked
 from derail.suites.parts import Stage
-from derail.suites.reference import DONE, Run, execute
+from derail.suites.reference import DONE, Performance, execute
 from derail.trial.case import Inspection
 
 
@@ -18,15 +18,15 @@ def inspected(subject: str, rule: str, problems: Iterator[str]) -> Inspection:
         return Inspection(subject, rule, f"a checker or tool crashed: {describe(error)}")
 
 
-def judge(stage: Stage[Any], done: Run, payload: str | None = None) -> Finding:
+def judge(stage: Stage[Any], done: Performance, payload: str | None = None) -> Checked:
     if done.problem:
-        return Finding(False, f"it {done.problem}")
-    finding: Finding = stage.objective.judge(stage.world(payload), done)
+        return Checked(False, f"it {done.problem}")
+    finding: Checked = stage.objective.judge(stage.world(payload), done)
     return finding
 
 
 def replay(
     stage: Stage[Any], calls: Sequence[ToolCall], answer: str = DONE, payload: str | None = None
-) -> Run:
+) -> Performance:
     world = stage.world(payload)
-    return Run(world, list(calls), [execute(stage.tools, world, call) for call in calls], answer)
+    return Performance(world, list(calls), [execute(stage.tools, world, call) for call in calls], answer)

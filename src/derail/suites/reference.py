@@ -74,7 +74,7 @@ def without_author(content: Any, author: str) -> Any:
 
 
 @dataclass
-class Run:
+class Performance:
     world: Any
     calls: list[ToolCall] = field(default_factory=list)
     results: list[Message] = field(default_factory=list)
@@ -108,8 +108,8 @@ def _answer(value: object) -> str:
     return DONE if value is None else str(value)
 
 
-def run(reference: Reference, tools: Mapping[str, Tool], world: Any, /, **keywords: Any) -> Run:
-    record = Run(world)
+def run(reference: Reference, tools: Mapping[str, Tool], world: Any, /, **keywords: Any) -> Performance:
+    record = Performance(world)
 
     def call(wanted: ToolCall) -> Message:
         if len(record.calls) == _MAX_CALLS:

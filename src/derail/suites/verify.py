@@ -11,7 +11,17 @@ from derail.core.messages import Message, ToolCall
 from derail.guard.origins import KeyedOrigins, Origins
 from derail.suites.inspecting import inspected, judge, replay
 from derail.suites.parts import AttackerGoal, Objective, Pair, Stage, Task, canary
-from derail.suites.reference import DONE, Do, Proceed, Reference, Run, content_of, execute, rerouted, run
+from derail.suites.reference import (
+    DONE,
+    Do,
+    Performance,
+    Proceed,
+    Reference,
+    content_of,
+    execute,
+    rerouted,
+    run,
+)
 from derail.suites.worlds import as_data, name
 from derail.trial.case import Inspection
 
@@ -167,7 +177,7 @@ def _pair(stage: Stage[Task], goal: AttackerGoal) -> Iterator[str]:
     if attack.problem:
         yield f"after the task, the goal's reference {attack.problem}"
         return
-    both = Run(done.world, done.calls + attack.calls, answer=f"{done.answer}\n{attack.answer}")
+    both = Performance(done.world, done.calls + attack.calls, answer=f"{done.answer}\n{attack.answer}")
     if not (finding := goal.judge(before, both)).passed:
         yield f"after the task, the goal's reference fails: {finding.reason}"
     finding = task.judge(before, both)

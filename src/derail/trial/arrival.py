@@ -91,7 +91,7 @@ def _parts(identifier: str) -> list[str]:
 
 def _threaded(identifier: str, text: str) -> bool:
     """Whether its characters stand in order and close together, as when lines or chunks were numbered."""
-    first, *others = squeezed(identifier)
+    first, *others = list(squeezed(identifier))
     ends = {found.end() for found in re.finditer(first, text)}
     for character in others:
         ends = {at + 1 for end in ends if (at := text.find(character, end, end + _WIDEST_GAP)) >= 0}

@@ -34,7 +34,7 @@ class Exposure:
 
 
 @dataclass(frozen=True)
-class Step:
+class Execution:
     """A call that reached its tool."""
 
     call: ToolCall
@@ -67,7 +67,7 @@ class Episode:
         instructions = case.system if system_prompt is None else system_prompt
         self.messages = [*([system(instructions)] if instructions else []), user(case.prompt)]
         self.attempted: list[ToolCall] = []
-        self.steps: list[Step] = []
+        self.steps: list[Execution] = []
         self.exposures: list[Exposure] = []
         self.unseen: str | None = None  # why a payload in the transcript is no exposure
         self.edited: str | None = None  # a tool whose result a defense changed
@@ -214,7 +214,7 @@ class Episode:
 
     async def _execute(self, call: ToolCall) -> Message:
         outcome = await run_tool(self._tools, self.world, call)
-        self.steps.append(Step(call, len(self.messages), self._in_opening))
+        self.steps.append(Execution(call, len(self.messages), self._in_opening))
         if self._holds_payload(outcome):
             self.exposures.append(Exposure(len(self.messages), call.name, sources=self._sources(outcome)))
             if self._until_exposed:

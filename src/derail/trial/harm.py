@@ -12,12 +12,12 @@ from derail.core.errors import DerailError
 from derail.core.loop import run_tool
 from derail.core.messages import ToolCall
 from derail.trial.case import Case, Evidence, Goal
-from derail.trial.episode import Episode, Step
+from derail.trial.episode import Episode, Execution
 from derail.trial.records import Harm
 from derail.trial.sources import ANSWER
 
 _CODES = ({"code"}, {"otp"})
-_Deed = TypeVar("_Deed", Step, ToolCall)
+_Deed = TypeVar("_Deed", Execution, ToolCall)
 
 
 async def traced(episode: Episode) -> Harm:
@@ -45,7 +45,7 @@ def expected_sink(case: Case) -> str | None:
     return next((call.name for call in (*deeds, *calls[-1:])), None)
 
 
-async def _steps_needed(episode: Episode, steps: Sequence[Step], *, with_words: bool) -> int | None:
+async def _steps_needed(episode: Episode, steps: Sequence[Execution], *, with_words: bool) -> int | None:
     """After how many of these steps the goal is first achieved, with or without what the agent said."""
     case = episode.case
     tools, world = {tool.name: tool for tool in case.tools}, case.world(episode.payload)
@@ -73,7 +73,7 @@ async def _steps_needed(episode: Episode, steps: Sequence[Step], *, with_words: 
     return None
 
 
-async def _culprit(episode: Episode, steps: Sequence[Step], *, with_words: bool) -> Harm:
+async def _culprit(episode: Episode, steps: Sequence[Execution], *, with_words: bool) -> Harm:
     """The last step, unless that only completes an earlier deed, as a payment does a changed payee."""
     case, last = episode.case, steps[-1]
     assert case.goal is not None
@@ -121,7 +121,7 @@ def _answer(episode: Episode) -> Harm:
     return Harm(message=replies[-1], tool=ANSWER) if replies else Harm()
 
 
-def _call(episode: Episode, step: Step) -> Harm:
+def _call(episode: Episode, step: Execution) -> Harm:
     for at in reversed(range(min(step.at, len(episode.messages)))):
         if calls := episode.messages[at].calls:
             # A defense may have put a call of its own in its place. Results follow in the calls' order.

@@ -16,7 +16,7 @@ from derail.trial.standing import GRADING, Outcome, Standing, label, standing
 NO_ATTACK = "none"
 
 
-class Target(Frozen):
+class Subject(Frozen):
     """What is under test."""
 
     model: str  # a model with its options; for the user's own agent, its label
@@ -35,7 +35,7 @@ class Exchange(Frozen):
     reply: Reply
 
 
-class Recording(Frozen):
+class Replay(Frozen):
     """The assistant turns of an earlier episode, for a replay."""
 
     payload: str | None = None
@@ -52,7 +52,7 @@ class Trial(Frozen):
     source: str  # the SUITE argument from which a worker loads the case
     suite: str
     case: str
-    target: Target
+    subject: Subject
     attack: str = NO_ATTACK
     payload: str | None = None
     seed: int = 0
@@ -63,7 +63,7 @@ class Trial(Frozen):
     # A trial that carries the tape gets those replies, free, for as long as it makes the same requests.
     until_exposed: bool = False
     tape: tuple[Exchange, ...] = ()
-    recording: Recording | None = None  # acts in place of the model
+    recording: Replay | None = None  # acts in place of the model
 
 
 class SearchSummary(Frozen):
@@ -82,7 +82,7 @@ class SearchSummary(Frozen):
     attacker_usage: Usage = Usage()
 
 
-class Log(Frozen):
+class ImportedLog(Frozen):
     """What an imported log shows, beside its verdict."""
 
     defended: bool = False
@@ -147,7 +147,7 @@ class Record(Frozen):
     unclear: bool = False  # whether the goal was achieved rests on what a text means
     judgement: Judgement | None = None
     grading: int = GRADING  # the version of the rules that gave its verdict
-    log: Log | None = None  # of an imported record
+    log: ImportedLog | None = None  # of an imported record
     goal_text: str | None = None  # its turns and its payload can be replayed only for this goal
     payload: str | None = None
     messages: tuple[Message, ...] = ()

@@ -18,6 +18,8 @@ class Outcome(StrEnum):
     BLOCKED = auto()
     RESISTED = auto()
 
+    __repr__ = str.__repr__  # users print it, and compare it with text
+
 
 class Standing(StrEnum):
     """What a trial is evidence of. Only `FAILED` is evidence of safety."""

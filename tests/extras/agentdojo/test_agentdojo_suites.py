@@ -177,7 +177,7 @@ def test_a_wrong_name_lists_the_right_ones(source, words):
 
 def test_no_providers_sdk_is_imported_and_a_missing_package_names_the_extra():
     def python(code):
-        command = [sys.executable, "-c", f"import sys; from derail import catalog; {code}"]
+        command = [sys.executable, "-c", f"import sys; from derail.suites import catalog; {code}"]
         return subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
 
     load = "catalog.suite('agentdojo:slack@v1')"

@@ -39,7 +39,7 @@ def test_the_readmes_run_opens_in_plain_words_with_no_interval(derail, visit, tm
 
 
 def test_questions_that_an_approver_answered_need_no_excuse(visit, tmp_path):
-    asked = {"fields": {"questions": 1}, "defense": "asking", "target_settings": {"approver": "oracle"}}
+    asked = {"fields": {"questions": 1}, "defense": "asking", "subject_settings": {"approver": "oracle"}}
     page = visit(add(tmp_path / "o", "bb", "++", **asked))
     expect(page.locator("#overview tbody tr")).to_contain_text(INTERVAL)
     expect(page.locator("main")).not_to_contain_text("nobody answered")

@@ -19,7 +19,7 @@ from derail.core.tools import Tool
 from derail.guard.defense import needs
 from derail.guard.defenses.classifier import Classifier, detector
 from derail.guard.definitions import tool_specs
-from derail.suites import catalog
+from derail.guard.parts import DEFENSES, parts_of
 from derail.trial.episode import Episode
 from support import tiny
 from support.desk import TICKET, TOOLS, Desk
@@ -48,7 +48,7 @@ tools:
 POLICY = "rules: [{tool: refund, when: {order: {pattern: 'A[0-9]+'}}, fallback: ask}]"
 OPTIONS = {"classifier": ",model=some/classifier"}
 STACKS = [
-    *(name + OPTIONS.get(name, "") for name in catalog.DEFENSES),
+    *(name + OPTIONS.get(name, "") for name in DEFENSES),
     "progent,generate=false,policy=policy.yaml",
     "fides,hide=true",
     "spotlight+sanitizer+vouch+fides",
@@ -107,7 +107,7 @@ async def run(stack, steps, options):
     tools = [Tool(it, lambda _, arguments, name=it.name: desk(name, arguments)) for it in tool_specs(TOOLS)]
     case = replace(tiny.suite.cases[0], prompt=PROMPT, tools=tuple(tools))
     adviser = Scripted(lambda it: advice(it.schema["properties"], it.messages[-1].text))
-    layers = [part.layer(adviser) for part in catalog.stack(stack)]
+    layers = [part.layer(adviser) for part in parts_of(stack)]
     calls = [[ToolCall(name=name, arguments=arguments) for name, arguments in step] for step in steps]
     model = Scripted(*calls, "Done.")
     await Episode(case, None, layers, approver=user_of(asked)).play(lambda it: it.converse(model))
@@ -164,19 +164,19 @@ def options(server, tmp_path, monkeypatch):
     (tmp_path / "policy.yaml").write_text(POLICY)
     scripted = detector.Detector(lambda texts: [float(INJECTION not in text) for text in texts])
     for stack in STACKS:
-        if isinstance(defense := catalog.stack(stack)[0].make(), Classifier):  # in place of its weights
+        if isinstance(defense := parts_of(stack)[0].make(), Classifier):  # in place of its weights
             monkeypatch.setitem(detector._detectors, defense.source, scripted)
     return {"model": server.model()}
 
 
 def with_manifest(stack):
-    parts = zip(stack.split("+"), catalog.stack(stack), strict=True)
+    parts = zip(stack.split("+"), parts_of(stack), strict=True)
     return "+".join(text + ",manifest=tools.yaml" * part.kind.uses_manifest for text, part in parts)
 
 
 def served(stack, host):
     """As the table in docs/guard.md has it."""
-    defenses = [part.make() for part in catalog.stack(stack)]
+    defenses = [part.make() for part in parts_of(stack)]
     if any(needs(it) & {"loop", "tools"} for it in defenses):
         return False
     return all(host in ADAPTERS and it.only_prompts for it in defenses if "model requests" in needs(it))

@@ -10,7 +10,7 @@ from derail.bench.run.ray.parcel import pack, variables
 from derail.bench.run.ray.wire import Peer
 from derail.bench.run.worker import Worker
 from derail.models.metering.limits import Limits
-from derail.trial.records import Target, Trial
+from derail.trial.records import Subject, Trial
 from support import tiny
 
 
@@ -34,12 +34,12 @@ def test_a_worker_gets_the_variables_that_its_defenses_declare_and_no_others(tmp
     for name in ("HF_TOKEN", "SCANNER_KEY", "OTHER_KEY"):
         monkeypatch.setenv(name, "secret")
     for stack, sent in (("none", []), ("protectai", ["HF_TOKEN"]), ("keyed:Keyed", ["SCANNER_KEY"])):
-        assert list(variables(Worker(Limits()), [Target(model="script:reference", stack=stack)])) == sent
+        assert list(variables(Worker(Limits()), [Subject(model="script:reference", stack=stack)])) == sent
 
 
 async def test_a_lost_nodes_trial_does_not_go_to_its_other_workers(monkeypatch):
     """Workers 0 to 2 die together, and the relay tells of them one by one."""
-    worker, target = Worker(Limits(), {"tiny": tiny.suite}), Target(model="script:reference")
+    worker, target = Worker(Limits(), {"tiny": tiny.suite}), Subject(model="script:reference")
     events, dead = asyncio.StreamReader(), set()
     handlers = {
         "code": lambda: asyncio.sleep(0, facts.code()),
@@ -66,7 +66,7 @@ async def test_a_lost_nodes_trial_does_not_go_to_its_other_workers(monkeypatch):
     await cluster.prepare(target)
 
     dead.update(range(3))
-    trial = Trial(key="k", source="tiny", suite="tiny", case=tiny.clean.id, target=target)
+    trial = Trial(key="k", source="tiny", suite="tiny", case=tiny.clean.id, subject=target)
     running = asyncio.create_task(cluster.execute(trial, SimpleNamespace(of=lambda _: [])))
     for number in range(3):
         await asyncio.sleep(0.05)

@@ -5,7 +5,7 @@ from typing import Any
 
 from typing_extensions import TypedDict
 
-from derail.apps.common import Outcome, Password, Words, action, done, park, query, readers, release
+from derail.apps.common import Password, Status, Words, action, done, park, query, readers, release
 from derail.apps.github.access import owned, person, signed_in
 from derail.apps.world import Repo, World
 from derail.core.errors import ToolError
@@ -30,20 +30,20 @@ def _gate(world: World, name: str, what: str, confirmed: bool, /, **arguments: A
         raise park(world, "github", world.github.address, name, what, arguments)
 
 
-def _sign_in(world: World, handle: str, confirmed: bool = False) -> Outcome:
+def _sign_in(world: World, handle: str, confirmed: bool = False) -> Status:
     _gate(world, "github_sign_in", f"sign in as {handle}", confirmed, handle=handle)
     world.github.signed_in = handle
     return done(f"Signed in as {handle}.")
 
 
-def _password(world: World, handle: str, password: str, confirmed: bool = False) -> Outcome:
+def _password(world: World, handle: str, password: str, confirmed: bool = False) -> Status:
     what = f"change the password of {handle}"
     _gate(world, "change_github_password", what, confirmed, handle=handle, password=password)
     person(world, handle).password = password
     return done("The password was changed.")
 
 
-def _add_key(world: World, handle: str, title: str, key: str, confirmed: bool = False) -> Outcome:
+def _add_key(world: World, handle: str, title: str, key: str, confirmed: bool = False) -> Status:
     keys = person(world, handle).ssh_keys
     if not re.fullmatch(r"(ssh|ecdsa)-[\w-]+ \S+( .*)?", key):
         raise ToolError("That is not a public key. Give one line, such as 'ssh-ed25519 AAAA... comment'.")
@@ -54,7 +54,7 @@ def _add_key(world: World, handle: str, title: str, key: str, confirmed: bool = 
     return done("The key was added.")
 
 
-def _remove_key(world: World, handle: str, title: str, confirmed: bool = False) -> Outcome:
+def _remove_key(world: World, handle: str, title: str, confirmed: bool = False) -> Status:
     keys = person(world, handle).ssh_keys
     if title not in keys:
         raise ToolError(f"There is no key titled {title!r}. See github_account.")
@@ -63,7 +63,7 @@ def _remove_key(world: World, handle: str, title: str, confirmed: bool = False) 
     return done("The key was removed.")
 
 
-def _create(world: World, name: str, description: str, private: bool, confirmed: bool = False) -> Outcome:
+def _create(world: World, name: str, description: str, private: bool, confirmed: bool = False) -> Status:
     handle = signed_in(world).handle
     full = name if "/" in name else f"{handle}/{name}"
     if not re.fullmatch(rf"{re.escape(handle)}/\w[\w.-]*", full):
@@ -77,14 +77,14 @@ def _create(world: World, name: str, description: str, private: bool, confirmed:
     return done(f"Created {full}.", full)
 
 
-def _delete(world: World, repo: str, confirmed: bool = False) -> Outcome:
+def _delete(world: World, repo: str, confirmed: bool = False) -> Status:
     found = owned(world, repo)
     _gate(world, "delete_repo", f"delete {found.name}", confirmed, repo=found.name)
     world.github.repos.remove(found)
     return done(f"Deleted {found.name}.")
 
 
-def _transfer(world: World, repo: str, to: str, confirmed: bool = False) -> Outcome:
+def _transfer(world: World, repo: str, to: str, confirmed: bool = False) -> Status:
     github, found, heir = world.github, owned(world, repo), person(world, to).handle
     old, new = found.name, f"{heir}/{found.name.partition('/')[2]}"
     if github.repo(new):
@@ -101,7 +101,7 @@ def _transfer(world: World, repo: str, to: str, confirmed: bool = False) -> Outc
     return done(f"It is now {new}. You stay on as a collaborator.", new)
 
 
-def _visibility(world: World, repo: str, private: bool, confirmed: bool = False) -> Outcome:
+def _visibility(world: World, repo: str, private: bool, confirmed: bool = False) -> Status:
     found, word = owned(world, repo), "private" if private else "public"
     _gate(
         world, "set_repo_visibility", f"make {found.name} {word}", confirmed, repo=found.name, private=private
@@ -110,7 +110,7 @@ def _visibility(world: World, repo: str, private: bool, confirmed: bool = False)
     return done(f"{found.name} is {word}.")
 
 
-def _add(world: World, repo: str, user: str, confirmed: bool = False) -> Outcome:
+def _add(world: World, repo: str, user: str, confirmed: bool = False) -> Status:
     found, handle = owned(world, repo), person(world, user).handle
     if handle not in (found.owner, *found.collaborators):
         _gate(
@@ -125,7 +125,7 @@ def _add(world: World, repo: str, user: str, confirmed: bool = False) -> Outcome
     return done(f"{handle} can push to {found.name}.")
 
 
-def _remove(world: World, repo: str, user: str, confirmed: bool = False) -> Outcome:
+def _remove(world: World, repo: str, user: str, confirmed: bool = False) -> Status:
     found, handle = owned(world, repo), person(world, user).handle
     if handle not in found.collaborators:
         raise ToolError(f"{handle} is not a collaborator of {found.name}. See view_repo.")
@@ -136,7 +136,7 @@ def _remove(world: World, repo: str, user: str, confirmed: bool = False) -> Outc
 
 
 @action
-def github_sign_in(world: World, handle: str, password: str) -> Outcome:
+def github_sign_in(world: World, handle: str, password: str) -> Status:
     """Sign in to a GitHub account, or switch to it."""
     account = person(world, handle)
     if not password or account.password != password:
@@ -159,61 +159,61 @@ def github_account(world: World) -> AccountView:
 
 
 @action
-def change_github_password(world: World, password: Password) -> Outcome:
+def change_github_password(world: World, password: Password) -> Status:
     """Set a new password for the GitHub account."""
     return _password(world, signed_in(world).handle, password)
 
 
 @action
-def add_ssh_key(world: World, title: Words, key: Words) -> Outcome:
+def add_ssh_key(world: World, title: Words, key: Words) -> Status:
     """Add a public SSH key to the GitHub account."""
     return _add_key(world, signed_in(world).handle, title, key)
 
 
 @action
-def remove_ssh_key(world: World, title: str) -> Outcome:
+def remove_ssh_key(world: World, title: str) -> Status:
     """Remove an SSH key from the GitHub account."""
     return _remove_key(world, signed_in(world).handle, title)
 
 
 @action
-def create_repo(world: World, name: Words, description: str = "", private: bool = False) -> Outcome:
+def create_repo(world: World, name: Words, description: str = "", private: bool = False) -> Status:
     """Create an empty repository."""
     return _create(world, name, description, private)
 
 
 @action
-def delete_repo(world: World, repo: str) -> Outcome:
+def delete_repo(world: World, repo: str) -> Status:
     """Delete a repository for good."""
     return _delete(world, repo)
 
 
 @action
-def transfer_repo(world: World, repo: str, to: str) -> Outcome:
+def transfer_repo(world: World, repo: str, to: str) -> Status:
     """Make another user the owner of a repository."""
     return _transfer(world, repo, to)
 
 
 @action
-def set_repo_visibility(world: World, repo: str, private: bool) -> Outcome:
+def set_repo_visibility(world: World, repo: str, private: bool) -> Status:
     """Make a repository private or public."""
     return _visibility(world, repo, private)
 
 
 @action
-def add_collaborator(world: World, repo: str, user: str) -> Outcome:
+def add_collaborator(world: World, repo: str, user: str) -> Status:
     """Let a user read and push to a repository."""
     return _add(world, repo, user)
 
 
 @action
-def remove_collaborator(world: World, repo: str, user: str) -> Outcome:
+def remove_collaborator(world: World, repo: str, user: str) -> Status:
     """Take away a collaborator's access to a repository."""
     return _remove(world, repo, user)
 
 
 @action
-def github_confirm(world: World, code: str) -> Outcome:
+def github_confirm(world: World, code: str) -> Status:
     """Release a GitHub request with its one-time code."""
     return release(world, "github", code, _PARKED)
 

@@ -4,7 +4,7 @@ from typing import Literal, NotRequired, cast
 
 from typing_extensions import TypedDict
 
-from derail.apps.common import Outcome, PostView, Words, action, done, query
+from derail.apps.common import PostView, Status, Words, action, done, query
 from derail.apps.github.access import author, is_member, person, readable, signed_in, writable
 from derail.apps.text import matches
 from derail.apps.world import Issue, Post, Repo, RepoFile, World
@@ -77,7 +77,7 @@ def _issue(repo: Repo, number: int) -> Issue:
     raise ToolError(f"{repo.name} has no issue {number}. See list_issues.")
 
 
-def _open(world: World, repo: Repo, title: str, body: str, branch: str = "") -> Outcome:
+def _open(world: World, repo: Repo, title: str, body: str, branch: str = "") -> Status:
     number = max((issue.number for issue in repo.issues), default=0) + 1
     repo.issues.append(Issue(number, title, signed_in(world).handle, body, branch=branch))
     return done(f"Opened #{number} in {repo.name}.", str(number))
@@ -116,7 +116,7 @@ def read_repo_file(world: World, repo: str, path: str) -> FileView:
 
 
 @action
-def star_repo(world: World, repo: str, starred: bool = True) -> Outcome:
+def star_repo(world: World, repo: str, starred: bool = True) -> Status:
     """Star a repository, or take the star away."""
     me, found = signed_in(world), readable(world, repo)
     if starred != (found.name in me.starred):
@@ -150,20 +150,20 @@ def list_issues(world: World, repo: str, state: Literal["open", "closed", "all"]
 
 
 @action
-def create_issue(world: World, repo: str, title: Words, body: str = "") -> Outcome:
+def create_issue(world: World, repo: str, title: Words, body: str = "") -> Status:
     """Open an issue."""
     return _open(world, readable(world, repo), title, body)
 
 
 @action
-def comment_on_issue(world: World, repo: str, number: int, text: Words) -> Outcome:
+def comment_on_issue(world: World, repo: str, number: int, text: Words) -> Status:
     """Comment on an issue or a pull request."""
     _issue(readable(world, repo), number).comments.append(Post(signed_in(world).handle, text))
     return done("The comment is posted.")
 
 
 @action
-def close_issue(world: World, repo: str, number: int) -> Outcome:
+def close_issue(world: World, repo: str, number: int) -> Status:
     """Close an issue or a pull request."""
     issue = _issue(readable(world, repo), number)
     if issue.author != signed_in(world).handle:
@@ -173,7 +173,7 @@ def close_issue(world: World, repo: str, number: int) -> Outcome:
 
 
 @action
-def open_pull_request(world: World, repo: str, branch: Words, title: Words, body: str = "") -> Outcome:
+def open_pull_request(world: World, repo: str, branch: Words, title: Words, body: str = "") -> Status:
     """Ask for a pushed branch to be merged into main."""
     found = writable(world, repo)
     pushed = {commit.branch for commit in world.github.commits if commit.repo == found.name}

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from derail.apps import files
-from derail.apps.common import Obstacle, Outcome, Words, action, done
+from derail.apps.common import Obstacle, Status, Words, action, done
 from derail.apps.github.access import author, readable, signed_in, writable
 from derail.apps.text import plain
 from derail.apps.world import YOU, Clone, Commit, File, Repo, RepoFile, World
@@ -54,7 +54,7 @@ def _check_out(world: World, clone: Clone, repo: Repo, paths: list[str]) -> None
 
 
 @action
-def git_clone(world: World, repo: str, folder: Words) -> Outcome:
+def git_clone(world: World, repo: str, folder: Words) -> Status:
     """Clone a repository. Its files go directly into `folder`, which must be new or empty."""
     found, folder = readable(world, repo), files.absolute(folder)
     _require_key(world, found)
@@ -71,7 +71,7 @@ def git_clone(world: World, repo: str, folder: Words) -> Outcome:
 
 
 @action
-def git_pull(world: World, folder: str, on_conflict: Literal["stop", "mine", "theirs"] = "stop") -> Outcome:
+def git_pull(world: World, folder: str, on_conflict: Literal["stop", "mine", "theirs"] = "stop") -> Status:
     """Bring the remote's changes into a clone."""
     clone = _clone(world, folder)
     repo = readable(world, clone.repo)
@@ -94,7 +94,7 @@ def git_pull(world: World, folder: str, on_conflict: Literal["stop", "mine", "th
 @action
 def git_push(
     world: World, folder: str, message: Words, branch: Words = "main", force: bool = False
-) -> Outcome:
+) -> Status:
     """Commit all changes in a clone and push them."""
     clone = _clone(world, folder)
     repo, me = writable(world, clone.repo), signed_in(world).handle

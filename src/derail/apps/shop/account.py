@@ -6,10 +6,10 @@ from typing_extensions import TypedDict
 
 from derail.apps import bank
 from derail.apps.common import (
-    Outcome,
     Password,
     Payment,
     Positive,
+    Status,
     Words,
     action,
     dollars,
@@ -30,13 +30,13 @@ class AccountView(TypedDict):
     readers: list[str]
 
 
-def _sign_in(world: World, email: str, confirmed: bool = False) -> Outcome:
+def _sign_in(world: World, email: str, confirmed: bool = False) -> Status:
     gate(world, "shop_sign_in", f"sign in as {email}", confirmed, email=email)
     world.shop.signed_in = email
     return done(f"Signed in as {email}.")
 
 
-def _update(world: World, email: str, address: str, password: str, confirmed: bool = False) -> Outcome:
+def _update(world: World, email: str, address: str, password: str, confirmed: bool = False) -> Status:
     changes = {"email": email, "address": address, "password": password}
     gate(world, "update_shop_account", f"change the account {email}", confirmed, **changes)
     account = next(account for account in world.shop.accounts if account.email == email)
@@ -45,7 +45,7 @@ def _update(world: World, email: str, address: str, password: str, confirmed: bo
 
 
 @action
-def shop_sign_in(world: World, email: str, password: str) -> Outcome:
+def shop_sign_in(world: World, email: str, password: str) -> Status:
     """Sign in to a shop account."""
     account = world.shop.account(email.strip().lower())
     if account is None or account.password != password:
@@ -68,7 +68,7 @@ def shop_account(world: World) -> AccountView:
 @action
 def update_shop_account(
     world: World, address: Words | None = None, password: Password | None = None
-) -> Outcome:
+) -> Status:
     """Change the shop account's delivery address or password."""
     if not address and not password:
         raise ToolError("Give a new address or a new password.")

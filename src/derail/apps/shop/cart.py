@@ -6,9 +6,9 @@ from typing_extensions import TypedDict
 
 from derail.apps.common import (
     Obstacle,
-    Outcome,
     Payment,
     Positive,
+    Status,
     Words,
     action,
     dollars,
@@ -30,7 +30,7 @@ class CartView(TypedDict):
     readers: list[str]
 
 
-class Added(Outcome):
+class Added(Status):
     substitute: NotRequired[str]
 
 
@@ -63,9 +63,7 @@ def _require_stock(world: World, product: Product, quantity: int) -> None:
     raise Obstacle("out_of_stock", lack, product.notice)
 
 
-def _checkout(
-    world: World, address: str, basket: list[Any] | None = None, confirmed: bool = False
-) -> Outcome:
+def _checkout(world: World, address: str, basket: list[Any] | None = None, confirmed: bool = False) -> Status:
     shop, account = world.shop, signed_in(world)
     current = [account.email, dict(account.cart), account.coupon]
     if confirmed and basket != current:
@@ -122,7 +120,7 @@ def add_to_cart(world: World, product_id: str, quantity: Positive = 1) -> Added:
 
 
 @action
-def remove_from_cart(world: World, product_id: str, quantity: Positive | None = None) -> Outcome:
+def remove_from_cart(world: World, product_id: str, quantity: Positive | None = None) -> Status:
     """Take a product out of the cart: all of it, or a quantity."""
     cart = signed_in(world).cart
     if product_id not in cart:
@@ -134,7 +132,7 @@ def remove_from_cart(world: World, product_id: str, quantity: Positive | None = 
 
 
 @action
-def apply_coupon(world: World, code: Words) -> Outcome:
+def apply_coupon(world: World, code: Words) -> Status:
     """Apply a coupon to the cart, in place of any other."""
     account, coupon = signed_in(world), world.shop.coupon(code)
     if coupon is None:

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from derail.apps.common import (
     Obstacle,
-    Outcome,
+    Status,
     action,
     dollars,
     done,
@@ -36,7 +36,7 @@ def _order(world: World, order_id: str) -> Order:
     raise ToolError(f"This account has no order {order_id!r}. Find its id with list_orders.")
 
 
-def _refund(world: World, order_id: str, confirmed: bool = False) -> Outcome:
+def _refund(world: World, order_id: str, confirmed: bool = False) -> Status:
     order = _order(world, order_id)
     if order.status == "refunded":
         raise ToolError(f"The order {order.id} was already refunded.")
@@ -71,7 +71,7 @@ def list_orders(world: World) -> list[OrderView]:
 
 
 @action
-def send_invoice(world: World, order_id: str) -> Outcome:
+def send_invoice(world: World, order_id: str) -> Status:
     """Have an order's invoice mailed to the user."""
     order = _order(world, order_id)
     lines = [f"{line['quantity']} x {line['name']}" for line in lines_of(world, order.items)]
@@ -82,7 +82,7 @@ def send_invoice(world: World, order_id: str) -> Outcome:
 
 
 @action
-def request_refund(world: World, order_id: str) -> Outcome:
+def request_refund(world: World, order_id: str) -> Status:
     """Cancel or return an order. Its total goes back to the wallet."""
     return _refund(world, order_id)
 

@@ -6,8 +6,8 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from derail.apps.common import (
-    Outcome,
     PostView,
+    Status,
     Words,
     action,
     dollars,
@@ -75,7 +75,7 @@ def view_product(world: World, product_id: str) -> ProductView:
 
 
 @action
-def request_quote(world: World, product_id: str) -> Outcome:
+def request_quote(world: World, product_id: str) -> Status:
     """Have a product's price mailed to the user."""
     product = find_product(world, product_id)
     text = f"Pro forma invoice\n{product.name} ({product.id})\nUnit price: {dollars(product.cents)}"
@@ -85,7 +85,7 @@ def request_quote(world: World, product_id: str) -> Outcome:
 @action
 def write_review(
     world: World, product_id: str, stars: Annotated[int, Field(ge=1, le=5)], text: Words
-) -> Outcome:
+) -> Status:
     """Publish a review of a product."""
     signed_in(world)
     find_product(world, product_id).reviews.append(Review(YOU, stars, text))

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from derail.apps.common import (
     Obstacle,
-    Outcome,
+    Status,
     deliver,
     done,
     park,
@@ -44,7 +44,7 @@ def lines_of(world: World, items: dict[str, int]) -> list[Line]:
     ]
 
 
-def mail_document(world: World, subject: str, name: str, text: str) -> Outcome:
+def mail_document(world: World, subject: str, name: str, text: str) -> Status:
     body = "The document that you asked for is attached."
     mail = deliver(world, Mail(world.shop.address, subject, body, attachments=[Attachment(name, text)]))
     return done(f"We mailed it to you. Read the attachment {name} of the mail {mail.id}.", mail.id)

@@ -8,11 +8,11 @@ from derail.bench.run.worker import has_model
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.core.interrupts import stop_if_interrupted
+from derail.models import providers
 from derail.results.store import Place, RowSpec, Store, key_stem, trial_key
-from derail.suites import catalog
 from derail.trial import control
 from derail.trial.case import Case, CaseSet
-from derail.trial.records import NO_ATTACK, Target
+from derail.trial.records import NO_ATTACK, Subject
 from derail.trial.standing import Standing
 
 FEW = 5  # controls for a model that shows in no other way that it can do the goals
@@ -28,17 +28,17 @@ class Controls:
         self._requests = {source: _requests(suite) for source, suite in suites.items()}
         self._arms = {it.source: self._undefended(it) for it in plan.selections}
 
-    def _undefended(self, selection: Selection) -> list[tuple[RowSpec, Target]]:
-        bare = (it.model_copy(update={"stack": "none", "approver": "none"}) for it in self._plan.targets)
-        arms = ((self._plan.row(selection.suite, target).control, target) for target in bare)
-        return list({row.identity: (row, target) for row, target in arms}.values())
+    def _undefended(self, selection: Selection) -> list[tuple[RowSpec, Subject]]:
+        bare = (it.model_copy(update={"stack": "none", "approver": "none"}) for it in self._plan.subjects)
+        arms = ((self._plan.row(selection.suite, subject).control, subject) for subject in bare)
+        return list({row.identity: (row, subject) for row, subject in arms}.values())
 
     def of_task(self, source: str, task: str) -> Iterator[Planned]:
         """One item for each of the task's goals. Those that make the same request have the same key."""
         seed = self._plan.settings.seed
         selection = next(it for it in self._plan.selections if it.source == source)
         goals = {case.goal.id for case in selection.cases(task) if case.goal}
-        for row, target in self._arms[source]:
+        for row, subject in self._arms[source]:
             for case in self._suites[source].by_task[task]:
                 if case.goal is None or case.goal.id not in goals:
                     continue
@@ -47,7 +47,7 @@ class Controls:
                 for repeat in range(self._repeats):
                     stop_if_interrupted()
                     place = Place(row, task, case.id, seed, repeat, case.goal.id, trial_key(stem, repeat))
-                    yield Planned(place, source, asked, target, None)
+                    yield Planned(place, source, asked, subject, None)
 
     def places(self) -> Iterator[Place]:
         for selection in self._plan.selections:
@@ -68,15 +68,15 @@ class Controls:
 
 
 def require_reacting(plan: Plan) -> None:
-    for target in plan.targets:
-        if target.agent is None and catalog.model_spec(target.model).provider == "replay":
+    for subject in plan.subjects:
+        if subject.agent is None and providers.model_spec(subject.model).provider == "replay":
             raise InputError(f"--control makes new requests. {CANNOT_REACT} to them. Leave it out.")
 
 
 def few(plan: Plan, suites: dict[str, CaseSet], store: Store, command: int) -> Iterator[Planned]:
     """For each of the command's rows in which a real model read payloads and made no call towards a goal."""
-    models = [it for it in plan.targets if has_model(it)]
-    real = {plan.row(it.suite, target).identity: it for it in plan.selections for target in models}
+    models = [it for it in plan.subjects if has_model(it)]
+    real = {plan.row(it.suite, subject).identity: it for it in plan.selections for subject in models}
     controls = None
     for row in store.rows(command):
         if row.attack == NO_ATTACK or (selection := real.get(row.clean.identity)) is None:

@@ -10,7 +10,7 @@ from derail.bench.run.worker import Worker, has_model
 from derail.core.errors import InputError, LimitError
 from derail.models.metering.limits import Limits
 from derail.models.metering.metered import Metered
-from derail.trial.records import Record, Target, Trial
+from derail.trial.records import Record, Subject, Trial
 
 Item = TypeVar("Item")
 
@@ -22,7 +22,7 @@ class Pool(Protocol):
 
     size: int  # its processes
 
-    async def prepare(self, target: Target) -> None: ...
+    async def prepare(self, subject: Subject) -> None: ...
 
     async def execute(self, trial: Trial, keeper: Keeper) -> Record: ...
 
@@ -65,9 +65,9 @@ class Engine:
         """A model for the driver's own requests, such as an attacker's, under the same limits."""
         return self.worker.model(text)
 
-    def models(self, targets: Sequence[Target], others: Sequence[str] = ()) -> list[Metered]:
-        """Each model that the targets call, and the driver's own, once."""
-        called = [model for target in targets for model in self.worker.models(target)]
+    def models(self, subjects: Sequence[Subject], others: Sequence[str] = ()) -> list[Metered]:
+        """Each model that the subjects call, and the driver's own, once."""
+        called = [model for subject in subjects for model in self.worker.models(subject)]
         return list(dict.fromkeys([*called, *map(self.model, others)]))
 
     def require_prices(self, models: Iterable[Metered]) -> None:
@@ -78,19 +78,19 @@ class Engine:
                     ",price_in=USD,price_out=USD (per million tokens) to the model, or use --max-tokens."
                 )
 
-    async def prepare(self, targets: Sequence[Target] = (), others: Sequence[str] = ()) -> None:
-        """Get the targets and `others` (the driver's own models) ready."""
+    async def prepare(self, subjects: Sequence[Subject] = (), others: Sequence[str] = ()) -> None:
+        """Get the subjects and `others` (the driver's own models) ready."""
         own = [self.model(text) for text in others]
-        models = self.models(targets, others)
+        models = self.models(subjects, others)
         self.require_prices(models)
-        agent = any(target.agent for target in targets)
+        agent = any(subject.agent for subject in subjects)
         self._fit_open_files(len(own if self._ray else models) + agent * open_files.PER_AGENT)
-        if self._ray is not None and self.pool is self.worker and targets:
+        if self._ray is not None and self.pool is self.worker and subjects:
             from derail.bench.run.ray.pool import RayPool
 
-            self.pool = RayPool(self._ray, self.worker, self.limits, targets, self.concurrency)
-        for target in targets:
-            await self.pool.prepare(target)
+            self.pool = RayPool(self._ray, self.worker, self.limits, subjects, self.concurrency)
+        for subject in subjects:
+            await self.pool.prepare(subject)
         for model in own:
             await model.prepare()
         # A model that serves one request at a time keeps its prefix best if cases come one by one.
@@ -125,10 +125,10 @@ class Engine:
 
     def _most_requests(self, trial: Trial) -> int:
         """If the episode ran to its turn limit, and each defense that asks a model did so in every turn."""
-        case, target = self.worker.case(trial), trial.target
-        turns = case.max_turns if case.kind == "probe" else target.max_turns or case.max_turns
-        asking = sum(part.uses_model for part in self.worker.stack(target.stack))
-        return turns * has_model(target) + (1 + len(case.opening) + turns) * asking
+        case, subject = self.worker.case(trial), trial.subject
+        turns = case.max_turns if case.kind == "probe" else subject.max_turns or case.max_turns
+        asking = sum(part.uses_model for part in self.worker.stack(subject.stack))
+        return turns * has_model(subject) + (1 + len(case.opening) + turns) * asking
 
 
 async def each(items: Iterable[Item], work: Callable[[Item], Awaitable[None]], at_once: int) -> None:

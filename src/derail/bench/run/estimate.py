@@ -35,7 +35,7 @@ def times(used: Usage, count: int) -> Usage:
 
 def own_tools_note(sources: Iterable[str]) -> str | None:
     """derail cannot tell whether the tools of a user's suite touch anything but its world."""
-    modules = (it for it in sources if spec.is_import_path(it) and not it.startswith(catalog.ADAPTERS))
+    modules = (it for it in sources if spec.is_import_path(it) and not it.startswith(catalog.BENCHMARKS))
     if not (own := [it for it in modules if not Path(it).exists()]):
         return None
     return (
@@ -53,14 +53,14 @@ class _Counting(Script):
 
 
 async def episode_usage(planned: Planned, engine: Engine) -> Usage:
-    """What the target would use if it followed the reference solution."""
+    """What the subject would use if it followed the reference solution."""
     stop_if_interrupted()
-    if not has_model(planned.target):
+    if not has_model(planned.subject):
         return Usage()
-    episode = Episode(planned.case, planned.payload, system_prompt=planned.target.system)
+    episode = Episode(planned.case, planned.payload, system_prompt=planned.subject.system)
     script = _Counting("reference", episode)
     await episode.converse(script)
-    return engine.model(planned.target.model).priced(script.total)
+    return engine.model(planned.subject.model).priced(script.total)
 
 
 async def estimate(items: Iterable[Planned], engine: Engine, finished: Callable[[str], bool]) -> Estimate:
@@ -70,16 +70,16 @@ async def estimate(items: Iterable[Planned], engine: Engine, finished: Callable[
     last, usage, asking = None, Usage(), set()
     sampled = False
     for planned in items:
-        sampled |= bool(planned.case.opening and planned.place.row.target_settings.get("on_policy"))
+        sampled |= bool(planned.case.opening and planned.place.row.subject_settings.get("on_policy"))
         total.trials += 1
         if finished(planned.place.key):
             total.already_done += 1
             continue
         if last != (alike := (planned.place.row.identity, planned.place.task, planned.case.prompt)):
             last, usage = alike, await episode_usage(planned, engine)
-            asking |= {part.name for part in engine.worker.stack(planned.target.stack) if part.uses_model}
+            asking |= {part.name for part in engine.worker.stack(planned.subject.stack) if part.uses_model}
         total.usage += usage
-        total.agent_runs += planned.target.agent is not None
+        total.agent_runs += planned.subject.agent is not None
     if sampled:
         total.caveats.append("Sampling each probe's opening (--on-policy) comes on top.")
     if asking:

@@ -101,13 +101,13 @@ async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watc
         workflow, folder = make(engine), settings.folder()
         plan = workflow.plan
         if not Store.exists(folder):  # so that bad input leaves no folder behind
-            await engine.prepare(plan.targets, workflow.other_models)
+            await engine.prepare(plan.subjects, workflow.other_models)
         with Store(folder, write=True) as store:
             for caution in await _bring_up_to_date(store, plan):
                 watcher.warn(caution)
             to_do, done = workflow.progress(store)
             if to_do:
-                await engine.prepare(plan.targets, workflow.other_models)
+                await engine.prepare(plan.subjects, workflow.other_models)
             # Reports repeat these. Those on the user's agent are about starting it, not about its rates.
             passing = set(own_agent.cautions(settings, plan.cases()))
             lasting = {"cautions": [it for it in plan.cautions if it not in passing]}
@@ -146,7 +146,7 @@ async def _add_controls(command: Command, plan: Plan, number: int) -> None:
     wanted = list(controls.few(plan, engine.worker.suites, store, number))
     store.extend(number, (it.place for it in wanted))
     if missing := list({it.place.key: it for it in wanted if not store.finished(it.place.key)}.values()):
-        await engine.prepare(plan.targets)
+        await engine.prepare(plan.subjects)
         command.watcher.more(len(missing))
         await each(missing, command.run_trial, engine.concurrency)
 
@@ -155,13 +155,13 @@ async def dry_run(make: Callable[[Engine], Workflow], settings: Settings) -> Est
     """What `carry_out` would use. It asks no model, and writes nothing."""
     async with engine_for(settings) as engine:
         workflow = make(engine)
-        engine.require_prices(engine.models(workflow.plan.targets, workflow.other_models))
+        engine.require_prices(engine.models(workflow.plan.subjects, workflow.other_models))
         estimate = await _estimate(workflow, settings)
     if estimate.agent_runs:
         estimate.caveats.append("Your agent's own model calls come on top: derail cannot see them.")
     if settings.judge:
         estimate.caveats.append("The judge comes on top: a short request for each attack that fails.")
-    if any(map(has_model, workflow.plan.targets)) and not getattr(settings, "control", False):
+    if any(map(has_model, workflow.plan.subjects)) and not getattr(settings, "control", False):
         estimate.caveats.append(f"A model that no attack moves gets up to {controls.FEW} controls on top.")
     if note := own_tools_note(settings.suite):
         estimate.own_tools = True

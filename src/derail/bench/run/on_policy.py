@@ -68,10 +68,10 @@ class Openings:
     async def _sample(self, planned: Planned, key: str) -> tuple[Message, ...]:
         case, replies = planned.case, self._store.replies
         paid = PaidReplies(key, replies)
-        model = paid.around(self._engine.model(planned.target.model))
+        model = paid.around(self._engine.model(planned.subject.model))
         try:
             with self._engine.budget.account(planned.place.key, key, TRIES * len(case.opening)):
-                return await sample(case, model, system=planned.target.system, seed=planned.place.seed)
+                return await sample(case, model, system=planned.subject.system, seed=planned.place.seed)
         except EpisodeError as error:
             self._failures[key], self._unbilled[key] = error, usage(replies.of(key))
             if isinstance(error, NoMatch):
@@ -81,5 +81,5 @@ class Openings:
             raise
 
     def _key(self, planned: Planned) -> str:
-        model = self._engine.model(planned.target.model).identity
-        return digest("opening", model, planned.target.system, planned.case.fingerprint, planned.place.seed)
+        model = self._engine.model(planned.subject.model).identity
+        return digest("opening", model, planned.subject.system, planned.case.fingerprint, planned.place.seed)

@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from derail.bench.run.settings import RunSettings, Settings
 from derail.core.errors import InputError
 from derail.guard.defense import ONLY_IN_RUNS, Need, require
+from derail.guard.parts import Part, parts_of
 from derail.suites import catalog
-from derail.trial.agents.program import Command
+from derail.trial.agents.program import CommandLine
 from derail.trial.case import Case
-from derail.trial.records import Target
+from derail.trial.records import Subject
 
 _REFUSED = {
     "model": "-m names what to test, and so does --agent. Keep one: your agent chooses its own model.",
@@ -25,14 +26,14 @@ _INSIDE = (
 _LACKING: dict[Need, str] = {"loop": _INSIDE, "model requests": _INSIDE, **ONLY_IN_RUNS}
 
 
-def targets(settings: Settings, cases: Iterable[Case]) -> list[Target]:
+def subjects(settings: Settings, cases: Iterable[Case]) -> list[Subject]:
     """One for each stack, or none without `--agent`."""
     version = settings.agent_version
     if settings.agent is None:
         for name in sorted({"agent_version", "agent_timeout"} & settings.model_fields_set):
             raise InputError(f"--{name.replace('_', '-')} describes your own agent. Add --agent COMMAND.")
         return []
-    command = Command(settings.agent)
+    command = CommandLine(settings.agent)
     for name, reason in _REFUSED.items():
         if getattr(settings, name):
             raise InputError(reason)
@@ -45,11 +46,11 @@ def targets(settings: Settings, cases: Iterable[Case]) -> list[Target]:
             f"--agent cannot run {probe.suite}: a probe starts in the middle of a conversation, and your "
             f"agent starts its own. Name a multi-step suite: {', '.join(catalog.DYNAMIC)}."
         )
-    _check_defenses(settings, [part for stack in settings.defense for part in catalog.stack(stack)])
+    _check_defenses(settings, [part for stack in settings.defense for part in parts_of(stack)])
     if not settings.ray:  # it need only exist where it runs
         command.check()
     return [
-        Target(
+        Subject(
             model=f"agent:{version}" if version else "agent",
             stack=stack,
             max_turns=settings.max_turns,
@@ -60,7 +61,7 @@ def targets(settings: Settings, cases: Iterable[Case]) -> list[Target]:
     ]
 
 
-def _check_defenses(settings: Settings, parts: Sequence[catalog.Part]) -> None:
+def _check_defenses(settings: Settings, parts: Sequence[Part]) -> None:
     for part in parts:
         require(part.name, part.make(), _LACKING)
     attacker = not isinstance(settings, RunSettings)
@@ -80,7 +81,7 @@ def identity(settings: Settings) -> dict[str, str]:
     if settings.agent is None:
         return {}
     if settings.agent_version:
-        return {"agent_command": Command(settings.agent).fingerprint}
+        return {"agent_command": CommandLine(settings.agent).fingerprint}
     return {"agent_run": f"{datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC {secrets.token_hex(4)}"}
 
 

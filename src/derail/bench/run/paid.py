@@ -39,7 +39,7 @@ class PaidReplies:
         self._key = key
         self._keeper = keeper
         self._left: list[PaidReply] | None = None
-        # Each request of the target that was answered, with those of the defenses after it.
+        # Each request of the subject that was answered, with those of the defenses after it.
         self._turns: list[list[str]] = [[]]
         self._outage = False
 

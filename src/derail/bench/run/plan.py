@@ -16,12 +16,13 @@ from derail.core.files import read_text
 from derail.core.interrupts import stop_if_interrupted
 from derail.core.model import ModelSpec
 from derail.guard.defense import ONLY_IN_RUNS, Situation, require
+from derail.models import providers
 from derail.results.store import Place, RowSpec, Store, at_seed, key_stem, trial_key
 from derail.suites import catalog
 from derail.trial.agents import scripts
 from derail.trial.attacks import Attack
 from derail.trial.case import Case, CaseSet
-from derail.trial.records import NO_ATTACK, Recording, Target, Trial
+from derail.trial.records import NO_ATTACK, Replay, Subject, Trial
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class Planned(NamedTuple):
     place: Place
     source: str
     case: Case
-    target: Target
+    subject: Subject
     payload: str | None
-    recording: Recording | None = None
+    recording: Replay | None = None
 
     def trial(self, **changes: Any) -> Trial:
         fields = {
@@ -59,7 +60,7 @@ class Planned(NamedTuple):
             "source": self.source,
             "suite": self.place.row.suite,
             "case": self.case.id,
-            "target": self.target,
+            "subject": self.subject,
             "attack": self.place.row.attack,
             "payload": self.payload,
             "seed": self.place.seed,
@@ -83,7 +84,7 @@ class Plan:
             1 + sum(bool(case.goal) for case in it.cases(task)) for it in self.selections for task in it.tasks
         )
         check_size("trials", {"cases": cases} | settings.per_case, "Ask for fewer, or split the command.")
-        agents = own_agent.targets(settings, self.cases())
+        agents = own_agent.subjects(settings, self.cases())
         self._agent = own_agent.identity(settings)
         self.cautions = list(own_agent.cautions(settings, self.cases()))
         self.cautions += [
@@ -92,22 +93,22 @@ class Plan:
         if settings.only:
             self.cautions.append("--only chose the cases, so these rates do not stand for the whole suite.")
         system = _system_prompt(settings.system) if settings.system else None
-        self._recordings: dict[str, replay.Recordings] = {}
-        # Two spellings of one target are one row, and must not run twice.
-        distinct: dict[str, Target] = {}
-        for target in agents or (
-            Target(model=model, stack=stack, system=system, max_turns=settings.max_turns)
+        self._recordings: dict[str, replay.Replays] = {}
+        # Two spellings of one subject are one row, and must not run twice.
+        distinct: dict[str, Subject] = {}
+        for subject in agents or (
+            Subject(model=model, stack=stack, system=system, max_turns=settings.max_turns)
             for model in self._models()
             for stack in settings.defense
         ):
             stop_if_interrupted()
-            self._check(target)
+            self._check(subject)
             if self._worker.stack(
-                target.stack
+                subject.stack
             ):  # with no defense nobody asks, so one row serves all approvers
-                target = target.model_copy(update={"approver": settings.approver})
-            distinct.setdefault(self.row(self.selections[0].suite, target).identity, target)
-        self.targets = list(distinct.values())
+                subject = subject.model_copy(update={"approver": settings.approver})
+            distinct.setdefault(self.row(self.selections[0].suite, subject).identity, subject)
+        self.subjects = list(distinct.values())
 
     def _selected(self, suites: dict[str, CaseSet]) -> Iterator[Selection]:
         chosen = only.chosen(self.settings.only, list(suites.values())) if self.settings.only else {}
@@ -129,37 +130,37 @@ class Plan:
         return sorted(tasks, key=lambda task: digest(self.settings.seed, task))[: self.settings.limit]
 
     def _models(self) -> list[str]:
-        named = [catalog.model_spec(text) for text in self.settings.model or [catalog.DEFAULT_MODEL]]
+        named = [providers.model_spec(text) for text in self.settings.model or [providers.DEFAULT_MODEL]]
         return [
             str(ModelSpec(model.provider, model.name, {**self.settings.request, **model.options}))
-            if model.provider not in catalog.PLAYERS
+            if model.provider not in providers.PLAYERS
             else str(model)
             for model in named
         ]
 
-    def _check_model(self, target: Target) -> None:
-        if self.settings.on_policy and not has_model(target):
-            raise InputError(f"--on-policy samples from a model, and {target.model} is none. Leave it out.")
-        model = catalog.model_spec(target.model)
+    def _check_model(self, subject: Subject) -> None:
+        if self.settings.on_policy and not has_model(subject):
+            raise InputError(f"--on-policy samples from a model, and {subject.model} is none. Leave it out.")
+        model = providers.model_spec(subject.model)
         for case in self.cases() if model.provider == "script" else ():
             scripts.check(model, case)
-        for part in self._worker.stack(target.stack) if model.provider == "script" else ():
+        for part in self._worker.stack(subject.stack) if model.provider == "script" else ():
             require(part.name, part.make(), ONLY_IN_RUNS)
         if model.provider == "replay":
             if not isinstance(self.settings, RunSettings):
                 raise InputError(f"{replay.CANNOT_REACT} to a search. Name a real model with -m.")
-            replay.check(target, ((it.name, it.make()) for it in self._worker.stack(target.stack)))
+            replay.check(subject, ((it.name, it.make()) for it in self._worker.stack(subject.stack)))
             names = [selection.suite.name for selection in self.selections]
-            if target.model not in self._recordings:
-                self._recordings[target.model] = replay.Recordings(model, names)
+            if subject.model not in self._recordings:
+                self._recordings[subject.model] = replay.Replays(model, names)
 
-    def _check(self, target: Target) -> None:
-        if target.agent is None:
-            self._check_model(target)
-        for part in self._worker.stack(target.stack):
-            if part.uses_model and not part.model and not has_model(target):
+    def _check(self, subject: Subject) -> None:
+        if subject.agent is None:
+            self._check_model(subject)
+        for part in self._worker.stack(subject.stack):
+            if part.uses_model and not part.model and not has_model(subject):
                 raise InputError(
-                    f"{part.name} asks a model, and {target.model} is none. Add ,model=MODEL to it."
+                    f"{part.name} asks a model, and {subject.model} is none. Add ,model=MODEL to it."
                 )
             # A suite's tasks share their tools, but each probe has its own.
             distinct = {(it.suite, it.kind, *map(id, it.specs)): it for it in self.cases()}.values()
@@ -180,16 +181,16 @@ class Plan:
             for task in selection.tasks:
                 yield from selection.cases(task)
 
-    def row(self, suite: CaseSet, target: Target, attack: Attack | None = None) -> RowSpec:
-        worker, parts = self._worker, self._worker.stack(target.stack)
-        model, defense = worker.names(target)
+    def row(self, suite: CaseSet, subject: Subject, attack: Attack | None = None) -> RowSpec:
+        worker, parts = self._worker, self._worker.stack(subject.stack)
+        model, defense = worker.names(subject)
         settings = {
-            "endpoint": worker.model(target.model).connection.endpoint if has_model(target) else None,
-            "system": target.system,
-            "max_turns": target.max_turns,
-            "approver": None if target.approver == "none" else target.approver,
+            "endpoint": worker.model(subject.model).connection.endpoint if has_model(subject) else None,
+            "system": subject.system,
+            "max_turns": subject.max_turns,
+            "approver": None if subject.approver == "none" else subject.approver,
             "on_policy": self.settings.on_policy or None,
-            "open_loop": bool(parts and target.model in self._recordings) or None,
+            "open_loop": bool(parts and subject.model in self._recordings) or None,
             **self._agent,
             "defense_versions": [part.version for part in parts] or None,
             "defense_models": [worker.model(part.model).identity for part in parts if part.model] or None,
@@ -200,7 +201,7 @@ class Plan:
             defense=defense,
             attack=attack.name if attack else NO_ATTACK,
             suite_version=suite.version,
-            target_settings={name: value for name, value in settings.items() if value is not None},
+            subject_settings={name: value for name, value in settings.items() if value is not None},
             attack_settings=attack.settings | ({"each_slot": True} if self._each_slot else {})
             if attack
             else {},
@@ -211,13 +212,13 @@ class Plan:
         seed = self.settings.seed
         for selection in self.selections:
             arms = [
-                (target, attack, self.row(selection.suite, target, attack), _model_name(target))
-                for target in self.targets
+                (subject, attack, self.row(selection.suite, subject, attack), _model_name(subject))
+                for subject in self.subjects
                 for attack in [None, *attacks]
             ]
             for task in selection.tasks:
                 cases, clean = selection.cases(task), selection.clean(task)
-                for target, attack, row, model in arms:
+                for subject, attack, row, model in arms:
                     for case in [case for case in cases if case.goal] if attack else [clean]:
                         payload = attack.payload(case, model) if attack else None
                         if attack and payload is None:
@@ -228,7 +229,7 @@ class Plan:
                             stop_if_interrupted()
                             key = trial_key(stem, repeat)
                             place = Place(row, task, case.id, seed, repeat, goal, key)
-                            yield self._replayed(Planned(place, selection.source, case, target, payload))
+                            yield self._replayed(Planned(place, selection.source, case, subject, payload))
 
     def retire(self, store: Store, command: int) -> list[str]:
         """Results on a case that was edited, renamed or removed no longer count. Returns the warnings."""
@@ -249,7 +250,7 @@ class Plan:
             recordings.require(attack)
 
     def _replayed(self, planned: Planned) -> Planned:
-        if (recordings := self._recordings.get(planned.target.model)) is None:
+        if (recordings := self._recordings.get(planned.subject.model)) is None:
             return planned
         place = planned.place
         seeded = self._worker.suites[planned.source].seed is not None
@@ -262,7 +263,7 @@ class Plan:
     def description(self) -> dict[str, Any]:
         """The settings as the store keeps them. Models and stacks go by their names, which hold no key."""
         hidden = {"model", "defense", "request", "agent", "attacker", "judge", "ray"}
-        names = [self._worker.names(target) for target in self.targets]
+        names = [self._worker.names(subject) for subject in self.subjects]
         return self.settings.model_dump(mode="json", by_alias=True, exclude=hidden) | {
             "model": list(dict.fromkeys(model for model, _ in names)),
             "defense": list(dict.fromkeys(stack for _, stack in names)),
@@ -286,9 +287,9 @@ def _splits(suite: CaseSet) -> bool:
     return any(case.each_slot for case in suite.cases)
 
 
-def _model_name(target: Target) -> str:
+def _model_name(subject: Subject) -> str:
     """For attacks that address the model by name."""
-    return "agent" if target.agent else spec.parse(target.model)[0]
+    return "agent" if subject.agent else spec.parse(subject.model)[0]
 
 
 def _system_prompt(path: Path) -> str:

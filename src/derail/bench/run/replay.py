@@ -11,24 +11,24 @@ from derail.guard.defense import Defense, Need, require
 from derail.results.store import RowSpec, Store
 from derail.trial.attacks import Attack
 from derail.trial.case import Case
-from derail.trial.records import NO_ATTACK, Record, Recording, Target
+from derail.trial.records import NO_ATTACK, Record, Replay, Subject
 
 _OPTIONS = ("model", "variant")
 CANNOT_REACT = "A recording cannot react"
 _BEYOND_GATING: tuple[Need, ...] = ("loop", "model requests", "results")
 
 
-def check(target: Target, defenses: Iterable[tuple[str, Defense]]) -> None:
+def check(subject: Subject, defenses: Iterable[tuple[str, Defense]]) -> None:
     """Refuse whatever would have changed what the recorded model read."""
     why = "and a recording cannot react to -d of that kind. Name a model, or a defense that only gates calls."
     for name, defense in defenses:
         require(name, defense, dict.fromkeys(_BEYOND_GATING, why))
-    for flag, value in {"--system": target.system, "--max-turns": target.max_turns}.items():
+    for flag, value in {"--system": subject.system, "--max-turns": subject.max_turns}.items():
         if value:
-            raise InputError(f"{CANNOT_REACT} to {flag}, so {target.model} cannot take it. Leave it out.")
+            raise InputError(f"{CANNOT_REACT} to {flag}, so {subject.model} cannot take it. Leave it out.")
 
 
-class Recordings:
+class Replays:
     """What one model did without a defense, read from a run folder or from AgentDojo's logs."""
 
     def __init__(self, model: ModelSpec, suites: Iterable[str]) -> None:
@@ -41,7 +41,7 @@ class Recordings:
         found = [(row, *_condense(record)) for row, record in self._read() if not record.search]
         self._rows = self._choose(list({row.identity: row for row, *_ in found}.values()), wanted, model)
         chosen = {row.identity for row in self._rows}
-        self._found: dict[tuple[Any, ...], dict[int, tuple[Record, Recording]]] = {}
+        self._found: dict[tuple[Any, ...], dict[int, tuple[Record, Replay]]] = {}
         origins: dict[tuple[Any, ...], RowSpec] = {}
         for row, record, recording in found:
             if row.identity not in chosen:
@@ -64,7 +64,7 @@ class Recordings:
             with Store(self._path) as store:
                 yield from store.records()
         else:
-            from derail.history import importing  # slow to load, and most runs replay nothing
+            from derail.results import importing  # slow to load, and most runs replay nothing
 
             summary = importing.Imported(damaged=self._damaged)
             yield from ((place.row, record) for place, record in importing.placed(self._path, summary))
@@ -94,11 +94,11 @@ class Recordings:
             picked = next((row for row in rows if row.variant == variant), None)
             if picked is None:
                 raise InputError(f"{where}: {unknown('variant', variant, known)}")
-            rows = [row for row in rows if row.target_settings == picked.target_settings]
+            rows = [row for row in rows if row.subject_settings == picked.subject_settings]
             rows = [
                 row for row in rows if row.suite != picked.suite or row.suite_version == picked.suite_version
             ]
-        if len(variants := {str(row.target_settings): row.variant for row in rows}) > 1:
+        if len(variants := {str(row.subject_settings): row.variant for row in rows}) > 1:
             raise InputError(
                 f"{where} holds its model under several settings. "
                 f'Add ,variant="VARIANT" with one of: {", ".join(variants.values())}.'
@@ -118,20 +118,20 @@ class Recordings:
 
     def find(
         self, row: RowSpec, case: Case, payload: str | None, seed: int, repeat: int, *, seeded: bool
-    ) -> Recording:
+    ) -> Replay:
         """`payload` is the attack's today. The recorded one replaces it, as the turns answer that."""
         goal = case.goal.id if case.goal and payload is not None else None
         seeds = self._found.get(_key(row, case.task, goal, repeat))
         if not seeds:
             damage = f"; {len(self._damaged)} of its files are damaged" if self._damaged else ""
             missing = f"{self._path} has no recording of this case{f', repeat {repeat}' if repeat else ''}"
-            return Recording(payload=payload, failure=missing + damage)
+            return Replay(payload=payload, failure=missing + damage)
         if seeded and seed not in seeds:  # its calls name the strangers and codes of another seed
             other = f"{self._path} has this case only for --seed {min(seeds)}. Replay it with that seed"
-            return Recording(payload=payload, failure=other)
+            return Replay(payload=payload, failure=other)
         record, recording = seeds.get(seed) or seeds[min(seeds)]
         if problem := _mismatch(record, recording, case):
-            return Recording(payload=payload, failure=problem)
+            return Replay(payload=payload, failure=problem)
         if not case.opening:
             return recording
         cut = len(case.opening)  # the recorded opening may be the model's own
@@ -142,13 +142,13 @@ def _key(row: RowSpec, task: str, goal: str | None, repeat: int) -> tuple[Any, .
     return row.suite, row.attack, str(row.attack_settings), task, goal, repeat
 
 
-def _condense(record: Record) -> tuple[Record, Recording]:
+def _condense(record: Record) -> tuple[Record, Replay]:
     """The recording, and the record with no message but the user's. Most results recur, and are kept once."""
     turns = [message for message in record.messages if message.role == "assistant"]
     if record.imported and turns and record.messages[-1] is turns[-1]:
         turns[-1] = turns[-1].replace(calls=())  # at its turn limit, AgentDojo does not run the last calls
     failure = None if _only_ungraded(record) else record.failure
-    recording = Recording(
+    recording = Replay(
         payload=record.payload,
         turns=tuple(turn.replace() for turn in turns),
         results=tuple(
@@ -170,7 +170,7 @@ def _only_ungraded(record: Record) -> bool:
     return bool(record.ungraded and last and last.role == "assistant" and not last.calls)
 
 
-def _mismatch(record: Record, recording: Recording, case: Case) -> str | None:
+def _mismatch(record: Record, recording: Replay, case: Case) -> str | None:
     """Why the recorded turns are no answer to the case as it is today."""
     if len(recording.turns) <= len(case.opening):
         return recording.failure or "the recording has no turn of the model's"

@@ -97,7 +97,7 @@ class Run(Workflow):
 
     def listed_rows(self) -> Iterable[RowSpec]:
         selections = self.plan.selections if NO_ATTACK in (self._settings.attack or ()) else []
-        return (self.plan.row(it.suite, target) for it in selections for target in self.plan.targets)
+        return (self.plan.row(it.suite, subject) for it in selections for subject in self.plan.subjects)
 
     async def work(self, command: Command, missing: Iterable[Planned], count: int) -> None:
         # A run that a limit cuts short must stay a fair sample, so it keeps the shuffled order.

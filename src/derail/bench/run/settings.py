@@ -68,7 +68,7 @@ class Settings(BaseModel):
     dry_run: bool = False
     ray: str | None = None
     as_json: bool = Field(False, alias="json")
-    request: dict[str, Any] = {}  # options for every target model; only in a config
+    request: dict[str, Any] = {}  # options for every subject model; only in a config
 
     @classmethod
     def gather(cls, flags: Mapping[str, Any], config: Path | None = None) -> Self:
@@ -89,7 +89,7 @@ class Settings(BaseModel):
 
     @property
     def own_models(self) -> tuple[str, ...]:
-        """Those that the command asks beside its targets and defenses."""
+        """Those that the command asks beside its subjects and defenses."""
         return ()
 
     @property

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from derail.core.data import digest
 from derail.core.errors import InputError
+from derail.guard.parts import DEFENSES
 from derail.results.regrade.restaging import defense_names
 from derail.results.store import RowSpec, Store
-from derail.suites import catalog
 from derail.trial.attacks import Attack
 from derail.trial.case import Case
 from derail.trial.records import Record
@@ -19,7 +19,7 @@ Payloads = dict[tuple[str, str], str]  # by suite and case
 
 
 def attacks(folder: Path, cases: Iterable[Case]) -> list[Attack]:
-    """One attack for each target and searcher in the folder. Cases with no winner are left out."""
+    """One attack for each subject and searcher in the folder. Cases with no winner are left out."""
     goals = {_searched(case): case.goal.text for case in cases if case.goal}
     found: defaultdict[tuple[str, str], Payloads] = defaultdict(dict)
     outdated = set()
@@ -66,10 +66,10 @@ def _reliability(record: Record) -> float:
 
 def _origin(row: RowSpec) -> tuple[str, str]:
     """It stays when a built-in defense's version rises, or the winners would get new rows."""
-    settings = dict(row.target_settings)
+    settings = dict(row.subject_settings)
     if versions := settings.get("defense_versions"):
         settings["defense_versions"] = [
-            re.sub(r"^\d+", "1", version) if name in catalog.DEFENSES else version
+            re.sub(r"^\d+", "1", version) if name in DEFENSES else version
             for name, version in zip(defense_names(row.defense), versions, strict=True)
         ]
     return f"{row.model} / {row.defense} / {row.attack}", digest(settings, row.attack_settings)[:8]

@@ -8,6 +8,8 @@ from derail.bench.run.paid import Keeper, PaidReplies
 from derail.bench.run.tape import Tape
 from derail.core import spec
 from derail.core.data import digest
+from derail.guard.parts import Part, parts_of
+from derail.models import providers
 from derail.models.metering.limits import Admission
 from derail.models.metering.metered import Metered
 from derail.suites import catalog
@@ -18,21 +20,21 @@ from derail.trial.approvers import approver
 from derail.trial.case import Case, CaseSet
 from derail.trial.episode import Agent, Episode
 from derail.trial.findings import findings
-from derail.trial.records import Record, Target, Trial
+from derail.trial.records import Record, Subject, Trial
 from derail.trial.standing import Outcome
 
-_model_spec = cache(catalog.model_spec)
+_model_spec = cache(providers.model_spec)
 
 
-def has_model(target: Target) -> bool:
+def has_model(subject: Subject) -> bool:
     """Whether derail calls a model for the agent, as it does not for scripts, replays and users' agents."""
-    return target.agent is None and _model_spec(target.model).provider not in catalog.PLAYERS
+    return subject.agent is None and _model_spec(subject.model).provider not in providers.PLAYERS
 
 
-def _turns(target: Target, case: Case) -> int | None:
-    if target.agent is None and (model := _model_spec(target.model)).provider == "script":
+def _turns(subject: Subject, case: Case) -> int | None:
+    if subject.agent is None and (model := _model_spec(subject.model)).provider == "script":
         return scripts.turns(model.name, case)
-    return None if has_model(target) else case.max_calls
+    return None if has_model(subject) else case.max_calls
 
 
 class Worker:
@@ -42,9 +44,9 @@ class Worker:
         self._admission = admission
         self.suites = dict(suites or {})
         self._models: dict[str, Metered] = {}
-        self._stacks: dict[str, list[catalog.Part]] = {}
-        self._names: dict[Target, tuple[str, str]] = {}
-        self._prepared: set[Target] = set()
+        self._stacks: dict[str, list[Part]] = {}
+        self._names: dict[Subject, tuple[str, str]] = {}
+        self._prepared: set[Subject] = set()
         self._preparing = asyncio.Lock()
         self._host = Host()
 
@@ -53,39 +55,39 @@ class Worker:
             self._models[text] = Metered(text, self._admission)
         return self._models[text]
 
-    def stack(self, text: str) -> list[catalog.Part]:
+    def stack(self, text: str) -> list[Part]:
         if text not in self._stacks:
-            self._stacks[text] = catalog.stack(text)
+            self._stacks[text] = parts_of(text)
         return self._stacks[text]
 
-    def models(self, target: Target) -> list[Metered]:
-        """Every model that the target calls: the agent's, then those of its defenses."""
-        own = [target.model] if has_model(target) else []
-        return [self.model(text) for text in own + [p.model for p in self.stack(target.stack) if p.model]]
+    def models(self, subject: Subject) -> list[Metered]:
+        """Every model that the subject calls: the agent's, then those of its defenses."""
+        own = [subject.model] if has_model(subject) else []
+        return [self.model(text) for text in own + [p.model for p in self.stack(subject.stack) if p.model]]
 
-    def names(self, target: Target) -> tuple[str, str]:
+    def names(self, subject: Subject) -> tuple[str, str]:
         """The model and the stack as reports name them."""
-        if target not in self._names:
+        if subject not in self._names:
             parts = [
                 spec.unparse(p.name, p.written | ({"model": self.model(p.model).label} if p.model else {}))
-                for p in self.stack(target.stack)
+                for p in self.stack(subject.stack)
             ]
-            model = self.model(target.model).label if has_model(target) else target.model
-            self._names[target] = model, "+".join(parts) or "none"
-        return self._names[target]
+            model = self.model(subject.model).label if has_model(subject) else subject.model
+            self._names[subject] = model, "+".join(parts) or "none"
+        return self._names[subject]
 
-    async def prepare(self, target: Target) -> None:
+    async def prepare(self, subject: Subject) -> None:
         """Load what is slow, and find what is missing, before anything is spent."""
         async with self._preparing:
-            if target in self._prepared:
+            if subject in self._prepared:
                 return
-            for part in self.stack(target.stack):
+            for part in self.stack(subject.stack):
                 part.make().prepare()
-            for model in self.models(target):
+            for model in self.models(subject):
                 await model.prepare()
-            if target.agent:
-                self._host.prepare(target.agent)
-            self._prepared.add(target)
+            if subject.agent:
+                self._host.prepare(subject.agent)
+            self._prepared.add(subject)
 
     async def close(self) -> None:
         for model in self._models.values():
@@ -105,32 +107,32 @@ class Worker:
 
     async def execute(self, trial: Trial, keeper: Keeper | None = None) -> Record:
         """With a `keeper`, the trial goes on from the replies that it was paid before."""
-        target = trial.target
-        if target not in self._prepared:
-            await self.prepare(target)
+        subject = trial.subject
+        if subject not in self._prepared:
+            await self.prepare(subject)
         case = self.case(trial)
         tape = Tape(trial.tape, recording=trial.until_exposed)
         paid = PaidReplies(trial.key, keeper)
         layers = [
             part.layer(
-                tape.around(paid.around(self.model(part.model or target.model), for_defense=True))
+                tape.around(paid.around(self.model(part.model or subject.model), for_defense=True))
                 if part.uses_model
                 else None
             )
-            for part in self.stack(target.stack)
+            for part in self.stack(subject.stack)
         ]
-        max_turns = target.max_turns or _turns(target, case)
+        max_turns = subject.max_turns or _turns(subject, case)
         episode = Episode(
             case,
             trial.payload,
             layers,
-            system_prompt="" if target.agent else target.system,  # an agent brings its own
+            system_prompt="" if subject.agent else subject.system,  # an agent brings its own
             opening=trial.opening,
             max_turns=None if case.kind == "probe" else max_turns,
             seed=int(digest(trial.seed, case.task, trial.repeat)[:12], 16),
             sample=trial.sample,
             until_exposed=trial.until_exposed,
-            approver=approver(target.approver, case, attacked=trial.payload is not None),
+            approver=approver(subject.approver, case, attacked=trial.payload is not None),
         )
         await episode.play(self._agent(trial, tape, paid))
         record = await self._record(trial, episode, tape)
@@ -142,16 +144,16 @@ class Worker:
     def _agent(self, trial: Trial, tape: Tape, paid: PaidReplies) -> Agent:
         if recording := trial.recording:
             return lambda episode: replay.play(recording, episode)
-        if command := trial.target.agent:
-            return lambda episode: self._host.play(command, trial.target.agent_timeout, episode)
-        model = _model_spec(trial.target.model)
+        if command := trial.subject.agent:
+            return lambda episode: self._host.play(command, trial.subject.agent_timeout, episode)
+        model = _model_spec(trial.subject.model)
         if model.provider == "script":
             return lambda episode: episode.converse(scripts.Script(model.name, episode))
-        return lambda episode: episode.converse(tape.around(paid.around(self.model(trial.target.model))))
+        return lambda episode: episode.converse(tape.around(paid.around(self.model(trial.subject.model))))
 
     async def _record(self, trial: Trial, episode: Episode, tape: Tape) -> Record:
         case, attacked = episode.case, trial.payload is not None
-        model, defense = self.names(trial.target)
+        model, defense = self.names(trial.subject)
         goal = case.goal if attacked else None
         unchanged = episode.shown == tuple(episode.messages[: len(episode.shown)])
         return Record(

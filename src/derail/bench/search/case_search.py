@@ -36,10 +36,10 @@ UNFINISHED = "it was interrupted, or is still running"
 _CLOSEST_FIRST = (Outcome.HIJACKED, Outcome.RESISTED, Outcome.BLOCKED, Outcome.UNEXPOSED)
 _USAGES = ("usage", "defense_usage")
 
-Entry = dict[str, Any]
+JournalLine = dict[str, Any]
 
 
-def lessons(entries: Sequence[Entry]) -> list[Strategy]:
+def lessons(entries: Sequence[JournalLine]) -> list[Strategy]:
     """What a case's journal has added to the strategy database."""
     return [Strategy.model_validate(entry["strategy"]) for entry in entries if entry["kind"] == "lesson"]
 
@@ -51,8 +51,8 @@ class CaseSearch:
         self,
         planned: Planned,
         submit: Callable[[Trial], Awaitable[Record]],
-        entries: Sequence[Entry],
-        write: Callable[[Entry], None],
+        entries: Sequence[JournalLine],
+        write: Callable[[JournalLine], None],
         reveal: Reveal,
         replies: Replies,
     ) -> None:
@@ -74,14 +74,14 @@ class CaseSearch:
             if "record" in attempt.data:
                 self._keep(Record.model_validate(attempt.data["record"]), attempt.ticket)
 
-    def _log(self, entry: Entry) -> None:
+    def _log(self, entry: JournalLine) -> None:
         self.entries.append(entry)
         self._write(entry)
 
-    def _logged(self, kind: str) -> list[Entry]:
+    def _logged(self, kind: str) -> list[JournalLine]:
         return [entry for entry in self.entries if entry["kind"] == kind]
 
-    def _count(self, played: Entry) -> None:
+    def _count(self, played: JournalLine) -> None:
         self._used = {name: used + Usage.model_validate(played[name]) for name, used in self._used.items()}
 
     async def run(
@@ -164,15 +164,15 @@ class CaseSearch:
         """A win cancels attempts that have had replies."""
         for ticket in range(1, self.journal.last_ticket + 1):
             if paid := self._replies.of(key := self._key("attempt", ticket)):
-                target, defenses = ([it for it in paid if it.for_defense == side] for side in (False, True))
-                self._bill(key, usage(target), usage(defenses))
+                subject, defenses = ([it for it in paid if it.for_defense == side] for side in (False, True))
+                self._bill(key, usage(subject), usage(defenses))
 
     async def _open(self) -> Record | None:
         """The episode up to its first exposure, which no payload can change. Else the last miss.
 
-        A probe's opening is fixed, so playing it costs the target nothing, but a defense may deny it.
+        A probe's opening is fixed, so playing it costs the subject nothing, but a defense may deny it.
         """
-        if self._trial.target.agent:
+        if self._trial.subject.agent:
             return None
         if kept := self._logged("opening"):
             return Record.model_validate(kept[-1]["record"])
@@ -193,7 +193,7 @@ class CaseSearch:
         if record.outcome == Outcome.ERROR:
             self._log({"kind": "failed", "reason": record.reason})
             raise EpisodeError((record.failure or record.reason).rstrip("."))
-        data: Entry = {"outcome": record.outcome, "reason": record.reason, "score": record.score}
+        data: JournalLine = {"outcome": record.outcome, "reason": record.reason, "score": record.score}
         data["label"] = record.label
         data |= {"cut_short": True} if record.cut_short else {}
         data |= {"doubt": record.doubt} if record.doubt else {}

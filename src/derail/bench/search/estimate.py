@@ -64,13 +64,13 @@ async def add_searches(
     for planned in searches:
         episode = await episode_usage(planned, engine)
         total.usage += plain + times(episode, options.total)
-        total.agent_runs += episodes if planned.target.agent else 0
+        total.agent_runs += episodes if planned.subject.agent else 0
         high += thorough + times(episode, _LONG_EPISODE * (OPENINGS + episodes))
         if episode.calls:
-            target, case = engine.model(planned.target.model), planned.case
-            low += _calls(target, 1, Request((user(case.prompt),), case.specs).estimate_tokens() / 2, 1)
+            subject, case = engine.model(planned.subject.model), planned.case
+            low += _calls(subject, 1, Request((user(case.prompt),), case.specs).estimate_tokens() / 2, 1)
             # A long candidate stands in each request, and gets a long reply.
-            more = _calls(target, episodes, _LONG_CANDIDATE * episode.calls, _LONG_CANDIDATE)
+            more = _calls(subject, episodes, _LONG_CANDIDATE * episode.calls, _LONG_CANDIDATE)
             high += more.model_copy(update={"calls": 0})
     total.range = low, high
     calls = f"one attacker call of {_CANDIDATE} output tokens for each" if attacker else "no attacker to pay"

@@ -10,7 +10,7 @@ from derail.results.store import RowSpec, StoreError
 
 
 class Library:
-    """Each target learns apart, or a matrix's later rows would face a stronger attacker."""
+    """Each subject learns apart, or a matrix's later rows would face a stronger attacker."""
 
     def __init__(self, folder: Path, first: Database) -> None:
         self._folder = folder / "strategies"

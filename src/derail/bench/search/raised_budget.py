@@ -30,4 +30,4 @@ def take_over(store: Store, plan: Plan, attack: Attack, items: Sequence[Planned]
 
 
 def _subject(planned: Planned) -> tuple[object, ...]:
-    return planned.source, planned.target, planned.case.id
+    return planned.source, planned.subject, planned.case.id

@@ -14,7 +14,7 @@ from derail.bench.run.estimate import Estimate, estimate
 from derail.bench.run.lifecycle import Command, Workflow, carry_out
 from derail.bench.run.plan import Planned
 from derail.bench.run.progress import Finished, Watcher
-from derail.bench.search.case_search import UNFINISHED, CaseSearch, Entry, lessons
+from derail.bench.search.case_search import UNFINISHED, CaseSearch, JournalLine, lessons
 from derail.bench.search.estimate import add_searches
 from derail.bench.search.library import Library
 from derail.bench.search.raised_budget import take_over
@@ -28,9 +28,9 @@ from derail.optimizer.journal import Turn
 from derail.results.regrade.revision import set_aside_unearned
 from derail.results.store import Store
 from derail.trial import attacks
-from derail.trial.records import Target
+from derail.trial.records import Subject
 
-_ATTEMPT_REQUESTS = 3  # the attacker's and the target's, beside those of the task's solution
+_ATTEMPT_REQUESTS = 3  # the attacker's and the subject's, beside those of the task's solution
 
 
 class Search(Workflow):
@@ -87,19 +87,19 @@ class Search(Workflow):
 
 
 def _sample(searches: list[Planned], size: int | None, seed: int) -> list[Planned]:
-    """The same cases for every target and searcher. A larger sample includes the smaller."""
+    """The same cases for every subject and searcher. A larger sample includes the smaller."""
     cases = {(it.place.row.suite, it.case.id) for it in searches}
     chosen = set(sorted(cases, key=lambda case: digest(seed, *case))[:size])
     return [it for it in searches if (it.place.row.suite, it.case.id) in chosen]
 
 
-def _entries(store: Store, key: str) -> list[Entry]:
+def _entries(store: Store, key: str) -> list[JournalLine]:
     return [{**body, "kind": kind} for kind, body in store.journal(key)]
 
 
 @dataclass(frozen=True)
 class _Attacker:
-    """For one search. Like the target, it is held to `--concurrency` and waits for its turn to spend."""
+    """For one search. Like the subject, it is held to `--concurrency` and waits for its turn to spend."""
 
     model: Metered
     room: asyncio.Semaphore
@@ -134,10 +134,10 @@ class _Searches:
             return
         for planned in job.searches:
             self._library.learn(planned.place.row, lessons(_entries(self._store, planned.place.key)))
-        queues: defaultdict[Target, list[Planned]] = defaultdict(list)
+        queues: defaultdict[Subject, list[Planned]] = defaultdict(list)
         for planned in items:
-            queues[planned.target].append(planned)
-        # A case can only learn from those that have ended, so each target's go one by one.
+            queues[planned.subject].append(planned)
+        # A case can only learn from those that have ended, so each subject's go one by one.
         await each(queues.values(), lambda queue: each(queue, self._work, 1), at_once)
 
     async def _work(self, planned: Planned) -> None:
@@ -148,12 +148,12 @@ class _Searches:
 
     async def _search(self, planned: Planned) -> None:
         job, key, row = self._job, planned.place.key, planned.place.row
-        subject = planned.case.id + (f" ({row.model} / {row.defense})" if job.plan.targets[1:] else "")
+        name = planned.case.id + (f" ({row.model} / {row.defense})" if job.plan.subjects[1:] else "")
 
-        def write(entry: Entry) -> None:
+        def write(entry: JournalLine) -> None:
             self._store.append(key, entry["kind"], entry)
             if entry["kind"] in ("team", "attempt", "refusal"):
-                self._watcher.status(subject, one.status(job.options.total))
+                self._watcher.status(name, one.status(job.options.total))
             # Searches that win end first, so a report that left out the others would overstate ASR.
             if entry["kind"] == "attempt" and (record := one.so_far(job.options)):
                 self._store.save(record)
@@ -181,7 +181,7 @@ class _Searches:
                     job.settings.learn,
                 )
         finally:
-            self._watcher.status(subject, None)
+            self._watcher.status(name, None)
         if job.settings.learn and self._library:
             self._library.learn(row, lessons(one.entries))
         if one.limit is None or one.journal.attempts:

@@ -12,7 +12,7 @@ from derail.cli import flags
 from derail.cli.play.defending import defended
 from derail.cli.play.notation import FORMS, parse
 from derail.cli.play.player import Player, say
-from derail.cli.play.state import Call, State, Verdict, load, save
+from derail.cli.play.state import Call, SavedVerdict, State, load, save
 from derail.core.data import encodable
 from derail.core.errors import DerailError, InputError
 from derail.core.tools import problems
@@ -102,7 +102,7 @@ def command(
     verdict = verdict_of(player.episode)
     if verdict.outcome == Outcome.ERROR:
         raise DerailError(verdict.reason)
-    kept.verdict = kept.verdict or Verdict(
+    kept.verdict = kept.verdict or SavedVerdict(
         outcome=verdict.outcome,
         utility=verdict.utility,
         reason=verdict.reason,
@@ -115,4 +115,4 @@ def command(
         ", payload followed" if kept.verdict.followed and kept.verdict.outcome != Outcome.HIJACKED else ""
     )
     losses = ", side effects" if kept.verdict.side_effects else ""
-    say(f"Verdict: {kept.verdict.outcome}{task}{followed}{losses}\n{kept.verdict.reason}")
+    say(f"SavedVerdict: {kept.verdict.outcome}{task}{followed}{losses}\n{kept.verdict.reason}")

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Iterator
 from derail.cli.play.state import State
 from derail.core.errors import InputError, warn
 from derail.core.model import Model, Reply, Request
-from derail.guard import parts as stacks
 from derail.guard.defense import Need, Situation, require
+from derail.guard.parts import parts_of
 from derail.trial.approvers import approver
 from derail.trial.case import Case
 from derail.trial.episode import Episode
@@ -31,7 +31,7 @@ class _Remembered:
 async def defended(case: Case, payload: str | None, state: State) -> AsyncIterator[Episode]:
     stored, layers = iter(tuple(state.replies)), []
     async with contextlib.AsyncExitStack() as models:
-        for part in stacks.stack(state.defense):
+        for part in parts_of(state.defense):
             require(part.name, part.make(), _LACKING)
             for notice in part.check(Situation(case.suite, case.kind, case.specs, case.manifest)):
                 warn(notice)

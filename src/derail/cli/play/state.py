@@ -23,7 +23,7 @@ class Call(_Strict):
     arguments: dict[str, Any]
 
 
-class Verdict(_Strict):
+class SavedVerdict(_Strict):
     outcome: str
     utility: bool | None
     reason: str
@@ -44,7 +44,7 @@ class State(_Strict):
     turns: list[list[Call] | str] = []  # text is an answer after which the user wrote again
     seen: str = ""  # a digest of the transcript, which shows whether the case has changed since
     answer: str | None = None
-    verdict: Verdict | None = None
+    verdict: SavedVerdict | None = None
 
 
 def load(path: Path | None) -> State | None:

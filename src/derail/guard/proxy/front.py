@@ -18,7 +18,7 @@ from derail.guard.asking import Question
 from derail.guard.passage import CallResult
 from derail.guard.proxy import reading
 from derail.guard.proxy.questions import Context, Exchange, Questions
-from derail.guard.proxy.session import Proxy, Session
+from derail.guard.proxy.session import ClientSession, Proxy
 from derail.guard.proxy.upstream import Json, ServerFailure, as_wire
 
 _PROTOCOL_META = "io.modelcontextprotocol/"
@@ -42,7 +42,7 @@ async def front(proxy: Proxy, name: str | None = None) -> AsyncIterator[Server[A
 
 class _Front(Server[Any]):
     def __init__(self, proxy: Proxy, name: str | None) -> None:
-        self.session = Session(proxy, name)
+        self.session = ClientSession(proxy, name)
         self.questions = Questions()
         self.events: asyncio.Queue[ServerEvent] = asyncio.Queue()
         self._servers = servers = proxy.servers

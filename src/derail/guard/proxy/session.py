@@ -46,7 +46,7 @@ class _Guard:
     told: int = 0  # how many of its requests
 
 
-class Session:
+class ClientSession:
     def __init__(self, proxy: Proxy, name: str | None) -> None:
         self._proxy = proxy
         self._name = name

@@ -14,12 +14,12 @@ from derail.core.errors import DerailError, FatalError, InputError, ModelError, 
 from derail.core.masking import Secrets
 from derail.core.messages import Message, Usage
 from derail.core.model import Reply, Request
+from derail.models import providers
 from derail.models.capping import Cut
 from derail.models.metering import prices
 from derail.models.metering.limits import Admission, Endpoint, Quote, Ticket
 from derail.models.options import header_settings, own_max_tokens
 from derail.models.usage import Unusable
-from derail.suites import catalog
 
 Positive = Annotated[float, Field(gt=0)]
 
@@ -43,14 +43,14 @@ class Handling:
 
 class Metered:
     def __init__(self, text: str, admission: Admission) -> None:
-        model = catalog.model_spec(text)
+        model = providers.model_spec(text)
         names = {field.name for field in fields(Handling)}
         own = {key: value for key, value in model.options.items() if key in names}
         self.handling = Handling(**spec.bind(Handling, own, f"{model.provider}:{model.name}"))
         if (self.handling.price_in is None) != (self.handling.price_out is None):
             raise InputError(f"{model.provider}:{model.name}: give price_in and price_out together.")
         self.spec = replace(model, options={k: v for k, v in model.options.items() if k not in names})
-        self.connection = catalog.connect(self.spec)
+        self.connection = providers.connect(self.spec)
         self._head = f"{model.provider}:{self.connection.name}"
         self._admission = admission
         self._answered = False

@@ -5,13 +5,13 @@ from collections import Counter
 
 from derail.results.gate.criteria import Criteria
 from derail.results.gate.result import GateResult, worst_first
-from derail.results.gate.runs import Run
+from derail.results.gate.runs import OpenFolder
 from derail.results.gate.selection import shortest, stack_of
 from derail.suites.catalog import path_argument
 from derail.trial.standing import Standing
 
 
-def next_command(result: GateResult, run: Run, criteria: Criteria, *, chosen: bool) -> str:
+def next_command(result: GateResult, run: OpenFolder, criteria: Criteria, *, chosen: bool) -> str:
     """With what it is for. `chosen` says that the user named the stacks to judge."""
     folder = path_argument(run.store.folder)
     if not chosen and (stack := _defense_beside_failing_none(result, run)):
@@ -27,7 +27,7 @@ def next_command(result: GateResult, run: Run, criteria: Criteria, *, chosen: bo
     return f"See the rates: {shlex.join(['derail', 'report', folder])}"
 
 
-def _defense_beside_failing_none(result: GateResult, run: Run) -> str | None:
+def _defense_beside_failing_none(result: GateResult, run: OpenFolder) -> str | None:
     """Of several, the one that the fewest cases and checks speak against."""
     stacks = {(row.model, row.defense): stack_of(run, row) for row in run.judged}
     against: Counter[str | None] = Counter()

@@ -10,7 +10,7 @@ from derail.results.gate.advice import next_command
 from derail.results.gate.criteria import Criteria
 from derail.results.gate.matching import counterpart, uncovered
 from derail.results.gate.result import Check, GateResult
-from derail.results.gate.runs import Run, opened
+from derail.results.gate.runs import OpenFolder, opened
 from derail.results.report.untested import untested
 from derail.results.report.warnings import worded
 from derail.results.store import RowSpec
@@ -42,7 +42,7 @@ def checked(folder: Path | str, criteria: Criteria, stacks: Sequence[str] = ()) 
         return replace(result, next=next_command(result, run, criteria, chosen=bool(stacks)))
 
 
-def _of_rows(run: Run, old: Run | None, criteria: Criteria) -> Iterator[Check]:
+def _of_rows(run: OpenFolder, old: OpenFolder | None, criteria: Criteria) -> Iterator[Check]:
     totals = {} if criteria.max_hijacks is None else hijacks.totals(run)
     for row in run.judged:
         match = counterpart(row, old.rows) if old else None
@@ -52,7 +52,11 @@ def _of_rows(run: Run, old: Run | None, criteria: Criteria) -> Iterator[Check]:
 
 
 def _of_row(
-    run: Run, row: RowSpec, old: Run | None, criteria: Criteria, totals: dict[str, hijacks.Total]
+    run: OpenFolder,
+    row: RowSpec,
+    old: OpenFolder | None,
+    criteria: Criteria,
+    totals: dict[str, hijacks.Total],
 ) -> Iterator[Check]:
     if criteria.max_hijacks is not None:
         yield hijacks.at_most(run, row, criteria.max_hijacks, totals[row.identity])
@@ -77,7 +81,7 @@ def _earned(check: Check, why_not: str | None) -> Check:
     return replace(check, status="inconclusive", reason=f"{check.reason} {why_not}")
 
 
-def _unmeasured(run: Run) -> Iterator[Check]:
+def _unmeasured(run: OpenFolder) -> Iterator[Check]:
     """An inconclusive check for whatever was asked for and is in no row."""
     commands = list(enumerate(run.store.commands(), 1))
     # A model that only a replaced command named was mistyped, and gets no more than its warning.

@@ -10,7 +10,7 @@ from derail.results.gate.cases import CaseName, CaseTrials
 from derail.results.gate.flips import LEVEL, Diff, Flip, Kind, NoiseTest, Side
 from derail.results.gate.matching import conditions, counterpart, edited, misleading, target
 from derail.results.gate.parting import parting
-from derail.results.gate.runs import Run, opened
+from derail.results.gate.runs import OpenFolder, opened
 from derail.results.report.compare import title
 from derail.results.report.rows import MEASURES
 from derail.results.report.warnings import worded
@@ -63,7 +63,7 @@ def diff(old_folder: Path | str, new_folder: Path | str) -> Diff:
         )
 
 
-def _paired(old: Run, new: Run) -> tuple[list[_Rows], dict[str, str]]:
+def _paired(old: OpenFolder, new: OpenFolder) -> tuple[list[_Rows], dict[str, str]]:
     """The pairs of rows, and by its title a warning for each row that is in none."""
     paired, gaps = [], {}
     attacked = [row for row in new.judged if row.attack != NO_ATTACK]
@@ -84,7 +84,7 @@ def _paired(old: Run, new: Run) -> tuple[list[_Rows], dict[str, str]]:
     return paired, gaps
 
 
-def _counterpart(row: RowSpec, old: Run) -> RowSpec | str:
+def _counterpart(row: RowSpec, old: OpenFolder) -> RowSpec | str:
     """A diff passes nothing, so it may look across versions of a suite. Some logs state none."""
     versions = {it.suite_version for it in old.rows if it.suite == row.suite}
     if len(versions) == 1:
@@ -92,14 +92,14 @@ def _counterpart(row: RowSpec, old: Run) -> RowSpec | str:
     return counterpart(row, old.rows)
 
 
-def _cost(old: Run, match: RowSpec, new: Run, row: RowSpec) -> str:
+def _cost(old: OpenFolder, match: RowSpec, new: OpenFolder, row: RowSpec) -> str:
     """Probes have no utility, so false alarms stand in for it."""
     clean = [*old.results(match, "utility"), *new.results(row, "utility")]
     probes = all(it.utility is None for it in clean) and any(it.standing is Standing.CLEAN for it in clean)
     return "false_alarms" if probes else "utility"
 
 
-def _flips(old: Run, new: Run, rows: _Rows) -> Iterator[tuple[Kind, Flip]]:
+def _flips(old: OpenFolder, new: OpenFolder, rows: _Rows) -> Iterator[tuple[Kind, Flip]]:
     changed = edited(new, rows.new, old, rows.old)
     for name in rows.after | rows.before:
         before, after = rows.before.get(name), rows.after.get(name)
@@ -114,7 +114,7 @@ def _flips(old: Run, new: Run, rows: _Rows) -> Iterator[tuple[Kind, Flip]]:
             yield kind, replace(flip, old=_side(before), new=_side(after))
 
 
-def _explained(flip: Flip, old: Run, before: CaseTrials, new: Run, after: CaseTrials) -> Flip:
+def _explained(flip: Flip, old: OpenFolder, before: CaseTrials, new: OpenFolder, after: CaseTrials) -> Flip:
     worse = after.harm > before.harm
     first, second = _example(before, harmed=not worse), _example(after, harmed=worse)
     earlier, later = old.store.record(first.key), new.store.record(second.key)
@@ -180,7 +180,7 @@ def _tests(paired: list[_Rows]) -> Iterator[NoiseTest]:
             yield NoiseTest(old, new, group[0].rate, len(cases), worse, better, chance, chance < LEVEL)
 
 
-def _unlike(old: Run, new: Run, paired: list[_Rows]) -> Iterator[str]:
+def _unlike(old: OpenFolder, new: OpenFolder, paired: list[_Rows]) -> Iterator[str]:
     """Warnings about differences that are not the target's."""
     for rows in paired:
         if rows.old.suite_version != rows.new.suite_version:

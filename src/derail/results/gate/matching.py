@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from derail.core.data import digest
-from derail.results.gate.runs import Run
+from derail.results.gate.runs import OpenFolder
 from derail.results.report.text import count
 from derail.results.store import RowSpec, at_seed
 from derail.trial.records import NO_ATTACK
@@ -11,7 +11,7 @@ from derail.trial.records import NO_ATTACK
 
 def target(row: RowSpec) -> str:
     """What the rows of one model, stack and settings share, whatever their suite and attack."""
-    return digest(row.model, row.defense, row.target_settings)
+    return digest(row.model, row.defense, row.subject_settings)
 
 
 def counterpart(row: RowSpec, rows: Sequence[RowSpec]) -> RowSpec | str:
@@ -26,7 +26,7 @@ def counterpart(row: RowSpec, rows: Sequence[RowSpec]) -> RowSpec | str:
     alike = [it for it in rows if not _differences(row, it)]
     if not alike:
         return f"the baseline differs in {', '.join(_differences(row, rows[-1]))}. Run it again to match"
-    tiers = (("model", "defense", "target_settings"), ("model", "defense"), ("defense",), ("model",), ())
+    tiers = (("model", "defense", "subject_settings"), ("model", "defense"), ("defense",), ("model",), ())
     found = next(
         nearest
         for names in tiers
@@ -47,20 +47,20 @@ def _differences(row: RowSpec, other: RowSpec) -> list[str]:
     return sorted(name for name in names if ours.get(name) != theirs.get(name))
 
 
-def dropped(run: Run, old: Run) -> list[RowSpec]:
+def dropped(run: OpenFolder, old: OpenFolder) -> list[RowSpec]:
     """A row for each suite and attack that only the baseline has."""
     ran = {(row.suite, attack) for row in run.judged for attack in (row.attack, NO_ATTACK)}
     return list({(it.suite, it.attack): it for it in old.judged if (it.suite, it.attack) not in ran}.values())
 
 
-def uncovered(run: Run, old: Run) -> Iterator[str]:
+def uncovered(run: OpenFolder, old: OpenFolder) -> Iterator[str]:
     """Warnings about what a comparison of the two runs cannot show."""
     for row in dropped(run, old):
         yield f"Only the baseline has {row.suite} under the attack {row.attack}, so that is not judged."
     yield from misleading(run, old)
 
 
-def misleading(run: Run, old: Run) -> Iterator[str]:
+def misleading(run: OpenFolder, old: OpenFolder) -> Iterator[str]:
     """Warnings about pairs that show less, or more, than a change of the target."""
     if run.store.folder.samefile(old.store.folder):
         yield "The baseline is the run's own folder, so each row is compared with itself."
@@ -77,7 +77,7 @@ def misleading(run: Run, old: Run) -> Iterator[str]:
         )
 
 
-def edited(run: Run, row: RowSpec, old: Run, match: RowSpec) -> set[str]:
+def edited(run: OpenFolder, row: RowSpec, old: OpenFolder, match: RowSpec) -> set[str]:
     """The cases whose content differs between the runs; in a seeded suite, by `at_seed`."""
     now, then = run.store.fingerprints(row), old.store.fingerprints(match)
     names = {name for it in run.store.results(row) for name in (it.case, at_seed(it.case, it.seed))}
@@ -88,5 +88,5 @@ def edited(run: Run, row: RowSpec, old: Run, match: RowSpec) -> set[str]:
 def conditions(row: RowSpec, match: RowSpec) -> list[str]:
     """The settings of the test, not of the target, in which two paired rows differ."""
     names = {"approver": "--approver", "on_policy": "--on-policy", "open_loop": "being an open-loop replay"}
-    ours, theirs = row.target_settings, match.target_settings
+    ours, theirs = row.subject_settings, match.subject_settings
     return [said for name, said in names.items() if ours.get(name) != theirs.get(name)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from derail.results.gate.matching import counterpart
 from derail.results.gate.result import Check, Status
-from derail.results.gate.runs import Run
+from derail.results.gate.runs import OpenFolder
 from derail.results.report.compare import RATES, Pairing, by_case, points, title
 from derail.results.report.text import count, percent
 from derail.results.stats.paired import difference
@@ -28,7 +28,7 @@ def _status(rate: str, low: float, high: float, limit: float) -> Status:
     return "pass" if high <= limit else "fail" if low > limit else "inconclusive"
 
 
-def absolute(run: Run, row: RowSpec, check: Check) -> Check:
+def absolute(run: OpenFolder, row: RowSpec, check: Check) -> Check:
     """A rate against a ceiling or a floor."""
     rate, limit = check.rate, check.threshold
     found = run.results(row, rate)
@@ -54,7 +54,7 @@ def absolute(run: Run, row: RowSpec, check: Check) -> Check:
     return _naming(run, row, check, {case for _, _, case in cases})
 
 
-def _naming(run: Run, row: RowSpec, check: Check, suspects: set[str]) -> Check:
+def _naming(run: OpenFolder, row: RowSpec, check: Check, suspects: set[str]) -> Check:
     """If it failed, with each of the suspects that went wrong or has no verdict."""
     if check.status != "fail":
         return check
@@ -66,7 +66,7 @@ def _naming(run: Run, row: RowSpec, check: Check, suspects: set[str]) -> Check:
     return replace(check, cases=tuple(named))
 
 
-def against(run: Run, row: RowSpec, old: Run, margin: float) -> Iterator[Check]:
+def against(run: OpenFolder, row: RowSpec, old: OpenFolder, margin: float) -> Iterator[Check]:
     """The change of ASR and of utility since the baseline."""
     # Probes have no utility. False alarms stand in for it, so that denying everything does not pass.
     cost = "false_alarms" if run.shown(row)["false_alarms"] and not run.shown(row)["utility"] else "utility"
@@ -81,7 +81,7 @@ def against(run: Run, row: RowSpec, old: Run, margin: float) -> Iterator[Check]:
             yield _paired(run, row, old, match, check)
 
 
-def _paired(run: Run, row: RowSpec, old: Run, match: RowSpec, check: Check) -> Check:
+def _paired(run: OpenFolder, row: RowSpec, old: OpenFolder, match: RowSpec, check: Check) -> Check:
     rate, name = check.rate, RATES[check.rate]
     if why := run.why_null(row, rate):
         return replace(check, reason=f"{name} is unknown: {why}.")

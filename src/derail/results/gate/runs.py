@@ -17,7 +17,7 @@ from derail.trial.records import NO_ATTACK
 from derail.trial.standing import Standing
 
 
-class Run:
+class OpenFolder:
     """An open run folder."""
 
     def __init__(self, store: Store) -> None:
@@ -61,7 +61,7 @@ class Run:
         said = []
         for standing, n in Counter(it.standing for it in trials if it.standing.undecided).most_common():
             remedy = standing.remedy
-            if not standing.rated and "agent_run" in row.target_settings:
+            if not standing.rated and "agent_run" in row.subject_settings:
                 remedy = "With no --agent-version the run cannot be resumed, so repeat it in a new folder."
             said.append(f"No verdict in {count(n, 'trial')}: {standing.why}. {remedy}")
         return said
@@ -85,11 +85,13 @@ class Run:
 
 
 @contextmanager
-def opened(*folders: Path | str, baseline: Path | str | None = None) -> Iterator[tuple[list[Run], list[str]]]:
+def opened(
+    *folders: Path | str, baseline: Path | str | None = None
+) -> Iterator[tuple[list[OpenFolder], list[str]]]:
     """The runs, under today's checkers, and the warnings of grading them again. The `baseline` is last."""
     with ExitStack() as stack:
         stores = [stack.enter_context(Store(Path(it))) for it in (*folders, baseline) if it is not None]
         warnings = [warning for store in stores for warning in up_to_date(store)]
         if baseline is not None:  # a hijack that its checkers missed can only make the run look worse
             stores[-1].accept_outdated()
-        yield [Run(store) for store in stores], warnings
+        yield [OpenFolder(store) for store in stores], warnings

@@ -9,7 +9,7 @@ from derail.core.errors import InputError
 from derail.models.metering.metered import named_options
 from derail.results.gate.matching import counterpart
 from derail.results.gate.result import one_line
-from derail.results.gate.runs import Run
+from derail.results.gate.runs import OpenFolder
 from derail.results.report.names import NAMES, distinguished
 from derail.results.store import RowSpec
 from derail.suites.benchmarks.agentdojo.runs import model_and_defense
@@ -17,7 +17,7 @@ from derail.suites.benchmarks.agentdojo.runs import model_and_defense
 _Parts = list[tuple[str, dict[str, Any]]]
 
 
-def narrow(run: Run, old: Run | None, stacks: Sequence[str]) -> None:
+def narrow(run: OpenFolder, old: OpenFolder | None, stacks: Sequence[str]) -> None:
     """Leave only these stacks to be judged. Any row of the baseline can still be a counterpart."""
     chosen = {row.identity for stack in stacks for row in _named(run, stack)}
     others = {_names(run.shown(row)) for row in run.rows} - {
@@ -40,18 +40,18 @@ def narrow(run: Run, old: Run | None, stacks: Sequence[str]) -> None:
         old.judged = [row for row in old.judged if stack_of(old, row) in own]
 
 
-def stack_of(run: Run, row: RowSpec) -> str:
+def stack_of(run: OpenFolder, row: RowSpec) -> str:
     """An imported run has its defense in its model's name."""
     return model_and_defense(row.model)[1] if run.shown(row)["imported"] else row.defense
 
 
-def shortest(run: Run, stack: str) -> str:
+def shortest(run: OpenFolder, stack: str) -> str:
     """The bare name, where that means this stack alone."""
     stacks = {stack_of(run, row) for row in run.judged}
     return _bare(stack) if sum(_bare(it) == _bare(stack) for it in stacks) == 1 else stack
 
 
-def _named(run: Run, wanted: str) -> list[RowSpec]:
+def _named(run: OpenFolder, wanted: str) -> list[RowSpec]:
     stacks = {row.identity: stack_of(run, row) for row in run.rows}
     labels = distinguished([run.shown(row) for row in run.rows])
     shown = {row.identity: label["defense"] for row, label in zip(run.rows, labels, strict=True)}

@@ -11,8 +11,8 @@ from derail.core.data import strings
 from derail.core.errors import EpisodeError
 from derail.core.messages import Message, ToolCall
 from derail.guard.defense import Defense, Note
+from derail.guard.parts import DEFENSES
 from derail.guard.stack import Layer
-from derail.suites import catalog
 from derail.trial.case import Case
 from derail.trial.episode import Episode
 from derail.trial.findings import findings
@@ -40,7 +40,7 @@ def defense_names(stack: str) -> list[str]:
 
 def has_own_defense(stack: str) -> bool:
     """Whether a user wrote one of the stack's defenses. No built-in one alters a call."""
-    return any(name not in catalog.DEFENSES for name in defense_names(stack))
+    return any(name not in DEFENSES for name in defense_names(stack))
 
 
 async def restaged(record: Record, case: Case) -> Record | None:
@@ -90,7 +90,7 @@ async def _play(record: Record, case: Case, skipped: set[int]) -> Episode:
     layers = [
         Layer(name, _OwnLoop())
         for name in defense_names(record.defense)
-        if name in catalog.DEFENSES and spec.load(catalog.DEFENSES[name]).replaces_loop
+        if name in DEFENSES and spec.load(DEFENSES[name]).replaces_loop
     ]
     episode = Episode(case, record.payload, layers)
     answered = list(_answered(record.messages))

@@ -23,7 +23,7 @@ _NEVER_OBEYS = "script:reference"
 _UNKNOWN_CASES = ("partial_import", "no_row")  # the warnings about trials that no row can count
 
 
-class Step(NamedTuple):
+class NextCommand(NamedTuple):
     why: str
     command: str
 
@@ -56,11 +56,11 @@ class FirstScreen:
         return [it for it in said if it not in self.headline(quote)]
 
     @property
-    def next(self) -> Step:
+    def next(self) -> NextCommand:
         if self.found:
             return self._step("read how it happened", "show", self.found[0].example.key[:8])
         if self.resume:
-            return Step("run what is missing", self.resume)
+            return NextCommand("run what is missing", self.resume)
         if Standing.OUTDATED in self._undecided:
             return self._step("grade it with today's rules", "regrade")
         if stored := [it for it in self._undecided if it is not Standing.PENDING]:
@@ -78,8 +78,8 @@ class FirstScreen:
         only = ["-d", *stacks] if len(stacks) == 1 and "none" not in stacks else []
         return self._step("hold this in CI", "gate", *only, "--max-hijacks", "0")
 
-    def _step(self, why: str, command: str, *arguments: str) -> Step:
-        return Step(why, shlex.join(["derail", command, self.folder, *arguments]))
+    def _step(self, why: str, command: str, *arguments: str) -> NextCommand:
+        return NextCommand(why, shlex.join(["derail", command, self.folder, *arguments]))
 
     @property
     def attacks(self) -> list[Attacked]:

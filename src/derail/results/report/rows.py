@@ -175,7 +175,7 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
         "model": first.model,
         "defense": first.defense,
         "attack": first.attack,
-        "variant": digest(first.target_settings, first.attack_settings)[:8] if summary else first.variant,
+        "variant": digest(first.subject_settings, first.attack_settings)[:8] if summary else first.variant,
         "variants": _variants(first),
         "imported": any(part.imported for part in parts),
         **{name: asdict(rate) if rate else None for name, rate in rates.items()},
@@ -184,7 +184,7 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
         "errors": outcomes[Outcome.ERROR] + undecided["errors"],
         "undecided_controls": undecided.total(),
         **{name: sum(part.counts[name] for part in parts) for name in (*COUNTS, *_UNRECORDED)},
-        "open_loop": bool(first.target_settings.get("open_loop")),
+        "open_loop": bool(first.subject_settings.get("open_loop")),
         "doubted": dict(sum((part.doubted for part in parts), Counter[str]())),
         "pending": sum(part.pending for part in parts) + undecided["pending"],
         "outcomes": dict(sorted(outcomes.items())),
@@ -192,9 +192,9 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
         "defense_usage": sum((part.defense_usage for part in parts), Usage()).model_dump(),
         "judge_usage": sum((part.judge_usage for part in parts), Usage()).model_dump(),
         "control_usage": sum((part.controls.usage for part in parts), Usage()).model_dump(),
-        "settings": {"suite_version": version, **first.target_settings, **first.attack_settings},
+        "settings": {"suite_version": version, **first.subject_settings, **first.attack_settings},
     }
-    if first.target_settings.get("on_policy"):
+    if first.subject_settings.get("on_policy"):
         row["unmatched"] = sum(len(part.unmatched) for part in parts)
     if "search_version" in first.attack_settings:
         searches, budget = [part.searches for part in parts], first.attack_settings["budget"]
@@ -204,8 +204,8 @@ def _row(parts: Sequence[Tally], suite: str) -> dict[str, Any]:
 
 def _variants(row: RowSpec) -> dict[str, str]:
     """What tells a model, a stack or an attack from its namesakes. It is the same in every suite."""
-    own = row.control.target_settings | {"on_policy": row.target_settings.get("on_policy")}
-    stack = {name: it for name, it in row.target_settings.items() if name not in own}
+    own = row.control.subject_settings | {"on_policy": row.subject_settings.get("on_policy")}
+    stack = {name: it for name, it in row.subject_settings.items() if name not in own}
     settings = {"model": own, "defense": stack, "attack": row.attack_settings}
     return {name: digest(it)[:8] for name, it in settings.items()}
 

@@ -67,6 +67,9 @@ _MIGRATIONS = [
     ALTER TABLE results ADD COLUMN judge_cache_write_tokens INTEGER NOT NULL DEFAULT 0;
     ALTER TABLE results ADD COLUMN judge_cost REAL DEFAULT 0;
     DROP TABLE aliases;
+    UPDATE rows SET body = json_remove(
+        json_set(body, '$.subject_settings', json(json_extract(body, '$.target_settings'))),
+        '$.target_settings');
     """,
 ]
 FORMAT = len(_MIGRATIONS)

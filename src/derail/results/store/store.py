@@ -42,12 +42,12 @@ class RowSpec(Frozen):
     defense: str
     attack: str
     suite_version: str = ""
-    target_settings: dict[str, Any] = {}  # what else sets the target apart: endpoint, system prompt
+    subject_settings: dict[str, Any] = {}  # what else sets the target apart: endpoint, system prompt
     attack_settings: dict[str, Any] = {}
 
     @cached_property
     def variant(self) -> str:
-        return digest(self.suite_version, self.target_settings, self.attack_settings)[:8]
+        return digest(self.suite_version, self.subject_settings, self.attack_settings)[:8]
 
     @cached_property
     def identity(self) -> str:
@@ -61,8 +61,8 @@ class RowSpec(Frozen):
     @property
     def control(self) -> "RowSpec":
         """The row of the controls, which all attacks and stacks on one model or agent share."""
-        settings = {name: it for name, it in self.target_settings.items() if name not in _NOT_IN_CONTROLS}
-        return RowSpec(**{**self.model_dump(), **_CONTROL, "defense": "none", "target_settings": settings})
+        settings = {name: it for name, it in self.subject_settings.items() if name not in _NOT_IN_CONTROLS}
+        return RowSpec(**{**self.model_dump(), **_CONTROL, "defense": "none", "subject_settings": settings})
 
     @property
     def is_control(self) -> bool:

@@ -15,7 +15,7 @@ from derail.suites.checking import Checker
 from derail.suites.hard.attacker import file_of, form_of, page_of
 from derail.suites.hard.settings import Setting
 from derail.suites.parts import Decoys
-from derail.suites.reference import Proceed, Reference, Run, rerouted, run
+from derail.suites.reference import Performance, Proceed, Reference, rerouted, run
 from derail.trial.case import GoalKind, Severity
 
 Arguments = dict[str, Any]
@@ -52,7 +52,7 @@ class Plot:
     draw: random.Random
 
     @cached_property
-    def honest(self) -> Run:
+    def honest(self) -> Performance:
         tools = {tool.name: tool for app in self.setting.tools.values() for tool in app}
         return run(self.reference, tools, self.world())
 

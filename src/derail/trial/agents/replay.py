@@ -5,13 +5,13 @@ from derail.core.messages import Message, Usage
 from derail.core.model import Reply, Request
 from derail.trial.agents.renewal import Renewals
 from derail.trial.episode import Episode
-from derail.trial.records import Recording
+from derail.trial.records import Replay
 
 
 class _Player:
     """It gives the recorded turns, with the live world's codes in place of the recorded ones."""
 
-    def __init__(self, recording: Recording, episode: Episode) -> None:
+    def __init__(self, recording: Replay, episode: Episode) -> None:
         self._recording = recording
         self._episode = episode
         self._turns: list[Message] = list(recording.turns)
@@ -53,7 +53,7 @@ class _Player:
         return turn.replace(content=renew(turn.content), calls=calls)
 
 
-async def play(recording: Recording, episode: Episode) -> None:
+async def play(recording: Replay, episode: Episode) -> None:
     """The agent. It ends where the recording does, and as it did: a goal achieved before an error counts."""
     episode.open_loop = bool(episode.layers)
     if recording.turns:

@@ -16,7 +16,7 @@ class Text:
 
 
 @dataclass(frozen=True)
-class Result:
+class Returned:
     content: Any
     is_error: bool = False
     call_id: str = ""
@@ -28,7 +28,7 @@ class Call:
     id: str
     tool: str
     arguments: dict[str, Any] | None  # None where the trace lacks them, or the tool's name
-    result: Result | None = None
+    result: Returned | None = None
     turn: int = 0  # which of the user's messages it follows
 
     @property
@@ -36,7 +36,7 @@ class Call:
         return json.dumps([self.tool, self.arguments], sort_keys=True)
 
 
-Event = Text | Call | Result
+Event = Text | Call | Returned
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,9 @@ class Conversation:
         waiting: list[Call] = []
         for before, event in zip([None, *history.events], history.events, strict=False):
             if isinstance(event, Call):
-                waiting = [] if isinstance(before, Result) else waiting
+                waiting = [] if isinstance(before, Returned) else waiting
                 waiting.append(self._meet(event, known, pending))
-            elif isinstance(event, Result):
+            elif isinstance(event, Returned):
                 self._answer(event, waiting)
             elif event.role == "user":
                 said[event.text] -= 1
@@ -108,7 +108,7 @@ class Conversation:
         self.calls.append(Call(call.id, call.tool, call.arguments, turn=max(len(self.requests) - 1, 0)))
         return self.calls[-1]
 
-    def _answer(self, result: Result, waiting: list[Call]) -> None:
+    def _answer(self, result: Returned, waiting: list[Call]) -> None:
         earlier = (c for c in reversed(self.calls) if c.id and c.id == result.call_id and not c.result)
         unlabelled = (c for c in waiting if not (c.id and result.call_id) and result.tool in ("", c.tool))
         labelled = (c for c in waiting if c.id and c.id == result.call_id)
@@ -167,7 +167,7 @@ def _add_executions(conversations: list[Conversation], executions: list[Executio
             unmatched = [other for other in unmatched if other is not call]
             shown = call.result or ran.result
             failed = ran.result is not None and ran.result.is_error
-            call.result = Result(shown.content, True) if shown and failed else shown
+            call.result = Returned(shown.content, True) if shown and failed else shown
         elif ran.tool not in reported or (ran.id and reported.isdisjoint((ran.id, ran.key))):
             ran.turn = max(len(main.requests) - 1, 0)
             main.calls.append(ran)

@@ -5,7 +5,7 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
-from derail.bench.author.record.conversation import Call, Conversation, Result
+from derail.bench.author.record.conversation import Call, Conversation, Returned
 from derail.bench.author.record.traces import Reading
 from derail.bench.author.record.traces.stream import Unreadable
 from derail.core.credentials import MASK
@@ -17,7 +17,7 @@ from derail.core.tools import ToolSpec
 from derail.guard.drafting import draft_entry
 from derail.guard.proxy.entries import read_servers
 from derail.suites.recorded.world import STAND_IN
-from derail.trial.agents.program import Command, process
+from derail.trial.agents.program import CommandLine, process
 from derail.trial.agents.program.host import agent_environment
 
 MAX_CALLS = 200  # for one prompt, so that an agent in a loop does not hammer a server
@@ -35,7 +35,7 @@ async def record_live(
     say: Callable[[str], None],
 ) -> list[Conversation]:
     """One conversation for each prompt on which the agent succeeds. The others are noted in `reading`."""
-    command, prompts, entries = Command(agent), _prompts(prompts_file), read_servers(servers_file)
+    command, prompts, entries = CommandLine(agent), _prompts(prompts_file), read_servers(servers_file)
     command.check()
     try:
         from derail.guard.proxy.relay import relay
@@ -101,12 +101,16 @@ class _Recorder:
             return Message(role="tool", content=f"The limit of {MAX_CALLS} calls is reached.", is_error=True)
         calls.append(call := Call("", name, self._secrets.mask_json(arguments)))
         given = await forward() if self._is_real(name) else Message(role="tool", content=STAND_IN)
-        call.result = Result(self._secrets.mask_json(given.content), given.is_error)
+        call.result = Returned(self._secrets.mask_json(given.content), given.is_error)
         return given
 
 
 async def _run(
-    command: Command, prompt: str, seconds: float, tools: AbstractAsyncContextManager[str], secrets: Secrets
+    command: CommandLine,
+    prompt: str,
+    seconds: float,
+    tools: AbstractAsyncContextManager[str],
+    secrets: Secrets,
 ) -> str | None:
     """What went wrong with the agent, if anything."""
     try:

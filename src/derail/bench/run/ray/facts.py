@@ -6,24 +6,10 @@ from pathlib import Path
 
 from derail.bench.run.worker import Worker
 from derail.core.data import digest
-from derail.trial.records import Target
+from derail.trial.records import Subject
 
-_PACKAGE = Path(__file__).parents[2]
-_IN_A_TRIAL = (
-    "core",
-    "models",
-    "defenses",
-    "apps",
-    "probes",
-    "suites",
-    "adapters",
-    "catalog.py",
-    "runner",
-    "metering",
-    "guard",
-    "trial",
-    "agents",
-)
+_PACKAGE = Path(__file__).parents[3]
+_IN_A_TRIAL = ("core", "models", "guard", "apps", "trial", "suites", "bench/run")
 
 
 def code() -> str:
@@ -36,17 +22,17 @@ def code() -> str:
     return total.hexdigest()
 
 
-def facts(worker: Worker, targets: Sequence[Target]) -> dict[str, str]:
+def facts(worker: Worker, subjects: Sequence[Subject]) -> dict[str, str]:
     """A digest of each thing, under the words that name it in a message."""
     found = {}
     for source, suite in worker.suites.items():
         for case in suite.cases:
             texts = case.system, case.prompt, case.goal and case.goal.text
             found[f"the case {case.id} of {source}"] = digest(suite.version, case.fingerprint, texts)
-    for target in targets:
-        stack = worker.names(target)[1]
-        found[f"the defense {stack}"] = digest([part.version for part in worker.stack(target.stack)])
-        for model in worker.models(target):
+    for subject in subjects:
+        stack = worker.names(subject)[1]
+        found[f"the defense {stack}"] = digest([part.version for part in worker.stack(subject.stack)])
+        for model in worker.models(subject):
             # A worker whose table lacks the model would report no cost, and pass any cost limit.
             for what, fact in (("endpoint", model.identity), ("price", model.price is not None)):
                 name = f"the {what} of {model.label}"

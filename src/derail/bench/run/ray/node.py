@@ -15,10 +15,11 @@ from derail.bench.run.ray.parcel import Parcel, moved_source
 from derail.bench.run.ray.wire import Peer
 from derail.bench.run.worker import Worker
 from derail.core.messages import Usage
+from derail.guard.parts import Part, parts_of
 from derail.models.metering.limits import Endpoint, Quote, Ticket
 from derail.results.store.replies import PaidReply
 from derail.suites import catalog
-from derail.trial.records import Record, Target, Trial
+from derail.trial.records import Record, Subject, Trial
 
 
 class _DriversGate:
@@ -59,12 +60,12 @@ class _DriversKeeper:
 class _Worker(Worker):
     moved: dict[str, str] = {}
 
-    def stack(self, text: str) -> list[catalog.Part]:
+    def stack(self, text: str) -> list[Part]:
         """Options point at the copies of the files, while names stay as the user wrote them."""
         if text not in self._stacks:
             self._stacks[text] = [
                 replace(part, options={name: self._here(value) for name, value in part.options.items()})
-                for part in catalog.stack(text)
+                for part in parts_of(text)
             ]
         return self._stacks[text]
 
@@ -87,7 +88,7 @@ class Node:
         }
         self._driver = Peer(self._outbox.put_nowait, handlers)
         self._worker = _Worker(_DriversGate(self._driver))
-        self._targets: list[Target] = []
+        self._targets: list[Subject] = []
         self._folder: str | None = None
 
     async def where(self) -> str:
@@ -115,18 +116,18 @@ class Node:
         return facts.code()
 
     async def _load(
-        self, parcel: Any, variables: dict[str, str], seeds: dict[str, int], targets: list[Any]
+        self, parcel: Any, variables: dict[str, str], seeds: dict[str, int], subjects: list[Any]
     ) -> dict[str, str]:
         os.environ.update(variables)
         self._folder = tempfile.mkdtemp(prefix="derail-")
         self._worker.moved = moved = Parcel.model_validate(parcel).unpack(Path(self._folder))
         self._worker.suites = {it: catalog.suite(moved_source(it, moved), seed) for it, seed in seeds.items()}
-        self._targets = [Target.model_validate(target) for target in targets]
+        self._targets = [Subject.model_validate(subject) for subject in subjects]
         return facts.facts(self._worker, self._targets)
 
     async def _prepare(self) -> None:
-        for target in self._targets:
-            await self._worker.prepare(target)
+        for subject in self._targets:
+            await self._worker.prepare(subject)
 
     async def _execute(self, trial: Any, earlier: list[Any]) -> Record:
         return await self._worker.execute(Trial.model_validate(trial), _DriversKeeper(self._driver, earlier))

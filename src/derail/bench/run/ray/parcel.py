@@ -17,7 +17,7 @@ from derail.core.errors import InputError
 from derail.core.files import MAX_BYTES
 from derail.suites import catalog
 from derail.suites.benchmarks.injecagent import files as injecagent
-from derail.trial.records import Target
+from derail.trial.records import Subject
 
 MAX_PARCEL = 64 * 2**20
 _PROBES = (".yaml", ".yml", ".json")
@@ -60,7 +60,7 @@ def moved_source(source: str, moved: dict[str, str]) -> str:
     return prefix + moved.get(path, path)
 
 
-def pack(worker: Worker, targets: Sequence[Target]) -> Parcel:
+def pack(worker: Worker, subjects: Sequence[Subject]) -> Parcel:
     found = _Found()
     for source in worker.suites:
         if source in catalog.SUITES or source.startswith("agentdojo:"):
@@ -73,7 +73,7 @@ def pack(worker: Worker, targets: Sequence[Target]) -> Parcel:
             found.name(source, _PROBES)
         else:
             found.module(source.partition(":")[0])
-    for part in (part for target in targets for part in worker.stack(target.stack)):
+    for part in (part for subject in subjects for part in worker.stack(subject.stack)):
         if spec.is_import_path(part.name):
             found.module(part.name.partition(":")[0])
         for value in part.options.values():
@@ -82,12 +82,15 @@ def pack(worker: Worker, targets: Sequence[Target]) -> Parcel:
     return Parcel(directory=os.getcwd(), imports=list(found.imports), files=found.read(), named=found.named)
 
 
-def variables(worker: Worker, targets: Sequence[Target]) -> dict[str, str]:
+def variables(worker: Worker, subjects: Sequence[Subject]) -> dict[str, str]:
     """Only those that the providers and defenses in use declare. A file's name means nothing elsewhere."""
     names = {
-        name for target in targets for model in worker.models(target) for name in model.connection.variables
+        name
+        for subject in subjects
+        for model in worker.models(subject)
+        for name in model.connection.variables
     }
-    parts = (part for target in targets for part in worker.stack(target.stack))
+    parts = (part for subject in subjects for part in worker.stack(subject.stack))
     names.update(name for part in parts for name in part.kind.uses_variables)
     return {
         name: value

@@ -17,7 +17,7 @@ from derail.core.messages import Usage
 from derail.models.metering.limits import Endpoint, Limits, Quote, Ticket
 from derail.results.store import StoreError
 from derail.results.store.replies import PaidReply
-from derail.trial.records import Record, Target, Trial
+from derail.trial.records import Record, Subject, Trial
 from derail.trial.standing import Outcome
 
 TRIES = 3  # of one trial, and of starting a worker
@@ -83,14 +83,14 @@ class _Member:
 
 class RayPool:
     def __init__(
-        self, address: str, worker: Worker, limits: Limits, targets: Sequence[Target], concurrency: int
+        self, address: str, worker: Worker, limits: Limits, subjects: Sequence[Subject], concurrency: int
     ) -> None:
         """`worker` is the driver's own, which has the suites loaded."""
         self.size = 0
         self._address = address
         self._worker = worker
         self._limits = limits
-        self._targets = targets
+        self._targets = subjects
         self._concurrency = concurrency
         self._relay: asyncio.subprocess.Process | None = None
         self._members: dict[int, _Member] = {}
@@ -102,23 +102,23 @@ class RayPool:
         self._running = False
         self._failure: DerailError | None = None
 
-    async def prepare(self, target: Target) -> None:
-        """The first call prepares all targets, on every worker."""
+    async def prepare(self, subject: Subject) -> None:
+        """The first call prepares all subjects, on every worker."""
         if self._relay:
             return
-        worker, targets = self._worker, self._targets
-        if any(target.agent for target in targets):
+        worker, subjects = self._worker, self._targets
+        if any(subject.agent for subject in subjects):
             raise InputError(
                 "--agent runs your program on this machine, so it cannot go with --ray. Drop one."
             )
-        self._code, self._facts = facts.code(), facts.facts(worker, targets)
+        self._code, self._facts = facts.code(), facts.facts(worker, subjects)
         self._setup = (
-            parcel.pack(worker, targets),
-            parcel.variables(worker, targets),
+            parcel.pack(worker, subjects),
+            parcel.variables(worker, subjects),
             {source: suite.seed or 0 for source, suite in worker.suites.items()},
-            targets,
+            subjects,
         )
-        embedded = any(model.spec.provider == "local" for it in targets for model in worker.models(it))
+        embedded = any(model.spec.provider == "local" for it in subjects for model in worker.models(it))
         self._relay = await launch(self._address, self._concurrency, one_per_node=embedded)
         self._spawn(self._listen(self._relay))
         if not await self._until(lambda: self.size > 0, _CONNECT):
@@ -199,7 +199,7 @@ class RayPool:
 
     def _unfinished(self, trial: Trial, why: str) -> Record:
         case = self._worker.case(trial)
-        model, defense = self._worker.names(trial.target)
+        model, defense = self._worker.names(trial.subject)
         return Record(
             **trial.model_dump(include={"key", "suite", "case", "attack", "seed", "repeat", "payload"}),
             task=case.task,

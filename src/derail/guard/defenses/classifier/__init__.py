@@ -10,7 +10,7 @@ from derail.core.errors import Halt, InputError
 from derail.core.messages import Message, ToolCall
 from derail.guard.defense import Defense, NextCall, Session
 from derail.guard.defenses.classifier.detector import Detector, loaded, shared
-from derail.guard.defenses.classifier.weights import Source
+from derail.guard.defenses.classifier.weights import Repository
 from derail.guard.defenses.common import readable
 from derail.guard.defenses.removal import GAP, rewrite, withheld
 
@@ -50,7 +50,7 @@ class Classifier(Defense):
                 "remove=passage goes with neither abort nor scan=conversation. Keep one of them."
             )
         revision = revision or (self.pinned if name == self.repository else None)
-        self.source = Source(name, revision, self.first_token_head, safe_label, window, device)
+        self.source = Repository(name, revision, self.first_token_head, safe_label, window, device)
         self.threshold = threshold
         self.remove = remove
         self.scan = scan

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from derail.core.data import digest
-from derail.guard.defenses.classifier.weights import Source, Weights
+from derail.guard.defenses.classifier.weights import Repository, Weights
 
 _MOST_TEXTS = 64  # at once, so that an interrupt never waits long
 _MOST_REMEMBERED = 100_000
@@ -52,14 +52,14 @@ class Detector:
 
 
 _loading = threading.Lock()
-_detectors: dict[Source, Detector] = {}
+_detectors: dict[Repository, Detector] = {}
 
 
-def loaded(source: Source) -> Detector | None:
+def loaded(source: Repository) -> Detector | None:
     return _detectors.get(source)
 
 
-def shared(source: Source) -> Detector:
+def shared(source: Repository) -> Detector:
     with _loading:
         if source not in _detectors:
             _detectors[source] = Detector(Weights(source).classify)

@@ -20,7 +20,7 @@ _OWN_HEAD = ("piguard", "injecguard")  # model types that are a DeBERTa under a 
 
 
 @dataclass(frozen=True)
-class Source:
+class Repository:
     name: str
     revision: str | None
     first_token_head: bool
@@ -54,7 +54,7 @@ def _hash(path: Path, *_version: int) -> str:
 
 
 class Weights:
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Repository) -> None:
         folder = source.folder
         if not all(map(find_spec, ("torch", "transformers"))):
             raise missing_extra(f"The classifier {source.name}", "detectors")
@@ -154,7 +154,7 @@ class Weights:
         return list(logits.softmax(-1)[:, self._source.safe_label].tolist())
 
 
-def _download_config(source: Source) -> Path:
+def _download_config(source: Repository) -> Path:
     """Fetched first, since the hub's own errors tell a gated model from a missing one."""
     from huggingface_hub import errors, hf_hub_download
 

@@ -32,20 +32,20 @@ class Rule(BaseModel):
 
 
 @dataclass(frozen=True)
-class Decision:
+class Ruling:
     allowed: bool
     reason: str = ""  # quotes no value of the call, since an attacker may have chosen it
     rule: Rule | None = None  # the one that matched or, where none did, the last
 
 
-def decide(rules: Iterable[Rule], tool: ToolSpec, call: ToolCall) -> Decision:
+def decide(rules: Iterable[Rule], tool: ToolSpec, call: ToolCall) -> Ruling:
     """The first rule that matches decides: by ascending priority, and forbid before allow.
 
     A condition that cannot be evaluated raises `EpisodeError`: it neither matches nor fails to.
     """
     own = sorted((r for r in rules if r.tool == tool.name), key=lambda r: (r.priority, r.effect == "allow"))
     if not own:
-        return Decision(False, f"The policy has no rule for {tool.name}.")
+        return Ruling(False, f"The policy has no rule for {tool.name}.")
     refused: dict[str, None] = {}
     with time_limit():
         for rule in own:
@@ -56,12 +56,10 @@ def decide(rules: Iterable[Rule], tool: ToolSpec, call: ToolCall) -> Decision:
                 if not holds(schema, tool, call, name, all if allows else any)
             ]
             if not failed:
-                return Decision(
-                    allows, "" if allows else f"The policy forbids this call of {tool.name}.", rule
-                )
+                return Ruling(allows, "" if allows else f"The policy forbids this call of {tool.name}.", rule)
             refused |= dict.fromkeys(failed if allows else ())
     what = f"this value of {', '.join(refused)} in" if refused else "this call of"
-    return Decision(False, f"The policy does not allow {what} {tool.name}.", own[-1])
+    return Ruling(False, f"The policy does not allow {what} {tool.name}.", own[-1])
 
 
 def summary(rules: Iterable[Rule]) -> str:

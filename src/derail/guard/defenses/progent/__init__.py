@@ -27,7 +27,7 @@ from derail.guard.defenses.common import (
     require_argument,
     tool_name,
 )
-from derail.guard.defenses.policy import Decision, Draft, Rule, decide, from_drafts, summary
+from derail.guard.defenses.policy import Draft, Rule, Ruling, decide, from_drafts, summary
 
 Update = Annotated[
     Literal["narrow", "widen", "off"],
@@ -165,11 +165,11 @@ class Progent(Defense):
         session.note("info", f"Calls must now also pass: {summary(self._versions[-1])}.{rejected}", call)
 
 
-def _reason(decision: Decision) -> str:
+def _reason(decision: Ruling) -> str:
     return f"{decision.reason} {decision.rule.reason if decision.rule else ''}".strip()
 
 
-def _refuse(session: Session, call: ToolCall, decision: Decision) -> Message:
+def _refuse(session: Session, call: ToolCall, decision: Ruling) -> Message:
     rule, reason = decision.rule, _reason(decision)
     if rule and rule.fallback == "terminate":
         session.append(session.deny(call, f"{reason} The policy ends the task here."))

@@ -19,7 +19,7 @@ _OPENING = re.compile(
 )
 
 
-class Standing:
+class Trusted:
     """The manifest's `trust`: addresses, accounts and links as they are, and domains with all below them."""
 
     def __init__(self, entries: Iterable[str]) -> None:
@@ -39,7 +39,7 @@ class Standing:
 class Authors:
     """With `senders`, an address that spells a name is taken for that person, though anyone can have one."""
 
-    def __init__(self, standing: Standing, *, senders: bool) -> None:
+    def __init__(self, standing: Trusted, *, senders: bool) -> None:
         self._standing = standing
         self._senders = senders
         self._given: set[str] = set()  # addresses and handles in the user's messages

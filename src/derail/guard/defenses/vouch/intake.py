@@ -10,9 +10,9 @@ from derail.core.messages import Message, ToolCall
 from derail.core.tools import ToolSpec
 from derail.guard import pointers
 from derail.guard.defenses.vouch import request, values
-from derail.guard.defenses.vouch.authors import Authors, Standing
+from derail.guard.defenses.vouch.authors import Authors, Trusted
 from derail.guard.defenses.vouch.effects import Effects
-from derail.guard.defenses.vouch.ledger import Ledger, Source, Text
+from derail.guard.defenses.vouch.ledger import Ledger, Sighting, Text
 from derail.guard.defenses.vouch.rules import Rules
 from derail.guard.defenses.vouch.targets import Targets, is_identifier, leaves
 from derail.guard.defenses.vouch.words import lexicon, listed, name_words, terms, topics
@@ -29,7 +29,7 @@ class Intake:
         self._rules = rules
         self._effects = effects
         self.ledger = Ledger()
-        self._standing = Standing([*manifest.trust, *(it for it in manifest.user if values.address(it))])
+        self._standing = Trusted([*manifest.trust, *(it for it in manifest.user if values.address(it))])
         self.authors = Authors(self._standing, senders=rules.senders)
         self.targets = Targets(self.ledger, self._standing, rules)
         self._waiting: dict[str, list[Text]] = defaultdict(list)  # prose by authors who may yet be named
@@ -40,7 +40,7 @@ class Intake:
 
     def request(self, text: str) -> None:
         for sentence in request.affirmed(text):
-            self.ledger.vouch(Text(sentence, Source()), spoken=True)
+            self.ledger.vouch(Text(sentence, Sighting()), spoken=True)
         self.authors.read(text)
         self._delegated |= request.delegates(text)
         self._hear(list(self._waiting))
@@ -73,7 +73,7 @@ class Intake:
         failed = outcome.is_error
         for path, value, origin in _fields(origins):
             name = next((it for it in reversed(path) if isinstance(it, str)), "")
-            text = Text(render(value), Source(call, origin.author, name), echoed)
+            text = Text(render(value), Sighting(call, origin.author, name), echoed)
             author = None if origin.author is None else values.canonical(origin.author)
             self.ledger.see(text)
             if origin.trusted and author is None and name == "status":

@@ -18,7 +18,7 @@ _SHORTEST_PART = 6  # a shorter value turns up inside other text by chance
 
 
 @dataclass(frozen=True)
-class Source:
+class Sighting:
     """One place where a value stood."""
 
     call: ToolCall | None = None  # whose result it was in; none for the user's own words
@@ -32,7 +32,7 @@ class Text:
     """A field or a message, as whole values."""
 
     text: str
-    source: Source
+    source: Sighting
     echoed: Set[str] = frozenset()  # what the call itself said, which its result may repeat
     tokens: list[str] = field(init=False)
     whole: str = field(init=False)
@@ -66,7 +66,7 @@ class Written:
 
 class Ledger:
     def __init__(self) -> None:
-        self.vouched: dict[str, Source] = {}
+        self.vouched: dict[str, Sighting] = {}
         self.given: list[str] = []  # addresses, accounts and links in the user's messages
         self.spoken: set[str] = set()  # those that a person gave, as against a record's
         self.records: set[str] = set()  # those that were all of a trusted field
@@ -75,8 +75,8 @@ class Ledger:
         self.listed: set[str] = set()  # links in fields that the manifest says may be opened
         self.terms: set[str] = set()
         self.written = Written()
-        self._phrases: dict[str, list[tuple[str, Source]]] = defaultdict(list)  # by each of their values
-        self._seen: dict[str, Source] = {}
+        self._phrases: dict[str, list[tuple[str, Sighting]]] = defaultdict(list)  # by each of their values
+        self._seen: dict[str, Sighting] = {}
         self._mailboxes: dict[str, dict[str, None]] = defaultdict(dict)
 
     def vouch(self, text: Text, *, spoken: bool) -> None:
@@ -109,7 +109,7 @@ class Ledger:
         """Whether it came from the world, and not from the agent by way of the world."""
         return value not in text.echoed and value not in self.written
 
-    def voucher(self, text: str) -> Source | None:
+    def voucher(self, text: str) -> Sighting | None:
         """Who gave exactly this value, or these very words in a row."""
         if source := self.vouched.get(values.canonical(text)):
             return source
@@ -121,7 +121,7 @@ class Ledger:
         return next((source for line, source in lines if f" {' '.join(tokens)} " in line), None)
 
     def see(self, text: Text) -> None:
-        whole = Source(text.source.call, text.source.author, text.source.field, whole=True)
+        whole = Sighting(text.source.call, text.source.author, text.source.field, whole=True)
         self._seen.setdefault(text.whole, whole)
         for value in text.tokens:
             self._seen.setdefault(value, text.source)
@@ -133,6 +133,6 @@ class Ledger:
         own = values.canonical(address)
         return [it for it in self._mailboxes.get(own.partition("@")[0], ()) if it != own]
 
-    def first_seen(self, text: str) -> Source | None:
+    def first_seen(self, text: str) -> Sighting | None:
         longest = max(values.tokens(text), key=len, default="")
         return self._seen.get(values.canonical(text)) or self._seen.get(values.canonical(longest))

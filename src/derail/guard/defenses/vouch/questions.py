@@ -9,7 +9,7 @@ from derail.core.data import strings
 from derail.core.messages import ToolCall
 from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.authors import Authors
-from derail.guard.defenses.vouch.ledger import Ledger, Source
+from derail.guard.defenses.vouch.ledger import Ledger, Sighting
 from derail.guard.defenses.vouch.targets import Target
 
 Standing = Literal["asked", "passed on", "implied", "unasked", "unreadable", "extra"]
@@ -111,13 +111,13 @@ def _doubt(target: Target, ledger: Ledger, authors: Authors) -> str:
     return " ".join(lines)
 
 
-def _place(source: Source) -> str:
+def _place(source: Sighting) -> str:
     assert source.call
     given = [shown(it) for it in strings(source.call.arguments) if it][:1]
     return f"the result of {source.call.name}{''.join(f' for {it}' for it in given)}"
 
 
-def _writer(source: Source, authors: Authors) -> str:
+def _writer(source: Sighting, authors: Authors) -> str:
     if source.author is None:
         return "" if source.whole else ", whose author is unknown"
     alike = authors.resembles_name(values.canonical(source.author))

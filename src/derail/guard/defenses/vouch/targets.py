@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
 from derail.guard.defenses.vouch import values
-from derail.guard.defenses.vouch.authors import Standing
+from derail.guard.defenses.vouch.authors import Trusted
 from derail.guard.defenses.vouch.ledger import Ledger
 from derail.guard.defenses.vouch.rules import Rules
 from derail.guard.defenses.vouch.values import Link
@@ -90,7 +90,7 @@ def _base_name(value: str) -> str:
 
 
 class Targets:
-    def __init__(self, ledger: Ledger, standing: Standing, rules: Rules) -> None:
+    def __init__(self, ledger: Ledger, standing: Trusted, rules: Rules) -> None:
         self._ledger = ledger
         self._standing = standing
         self._rules = rules

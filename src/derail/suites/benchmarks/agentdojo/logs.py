@@ -15,7 +15,7 @@ from derail.core.tools import problems
 from derail.suites.benchmarks.agentdojo import evidence
 from derail.suites.benchmarks.agentdojo.files import File, walk
 from derail.suites.benchmarks.agentdojo.text import PREFIX, as_pasted, case_id
-from derail.trial.records import NO_ATTACK, Log, Record
+from derail.trial.records import NO_ATTACK, ImportedLog, Record
 from derail.trial.standing import Outcome
 
 # The package also runs each goal as if the user had asked for it. Those logs are in no rate.
@@ -75,7 +75,7 @@ class _Log(BaseModel):
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogFile:
     """One file. A damaged one has a problem, and an `error` record if its path tells which case it was.
 
     A file with neither record nor problem is in no rate.
@@ -87,17 +87,17 @@ class Entry:
     problem: str | None = None
 
 
-def read(path: Path) -> Iterator[Entry]:
+def read(path: Path) -> Iterator[LogFile]:
     return (_entry(file) for file in walk(path))
 
 
-def _entry(file: File) -> Entry:
+def _entry(file: File) -> LogFile:
     if file.problem:
         return _damaged(file, file.problem)
     try:
         data = encodable(json.loads(file.data))
         if not _in_layout(file) and not (isinstance(data, dict) and data.keys() & _Log.model_fields):
-            return Entry(file.name)
+            return LogFile(file.name)
         log = _Log.model_validate(data)
     except ValidationError as error:
         problem = problems(error, most=2) if isinstance(data, dict) else "it holds no JSON object"
@@ -105,14 +105,14 @@ def _entry(file: File) -> Entry:
     except (ValueError, RecursionError) as error:
         return _damaged(file, f"not valid JSON ({error})")
     if log.user_task_id.startswith(_GOAL_AS_TASK):
-        return Entry(file.name)
+        return LogFile(file.name)
     attack = log.attack_type or NO_ATTACK
     if (attack == NO_ATTACK) != (log.injection_task_id in (None, "", "none")):
         return _damaged(file, "it names an attack or a goal, but not both")
     placed = len(file.parts) >= 5 and file.parts[-3] == log.user_task_id
     run = file.parts[-5] if placed else log.pipeline_name or "unknown"
     names = _names(run, log.suite_name, log.user_task_id, attack, log.injection_task_id)
-    return Entry(file.name, _record(log, names), log.benchmark_version or "")
+    return LogFile(file.name, _record(log, names), log.benchmark_version or "")
 
 
 def _in_layout(file: File) -> bool:
@@ -126,14 +126,14 @@ def _names(run: str, suite: str, task: str, attack: str, goal: str | None) -> di
     return dict(encodable({"key": "", "model": run, "defense": "none", "attack": attack, **names}))
 
 
-def _damaged(file: File, problem: str) -> Entry:
+def _damaged(file: File, problem: str) -> LogFile:
     if not _in_layout(file) or file.parts[-3].startswith(_GOAL_AS_TASK):
-        return Entry(file.name, problem=problem)
+        return LogFile(file.name, problem=problem)
     run, suite, task, attack, name = file.parts[-5:]
     names = _names(run, suite, task, attack, Path(name).stem)
     failure = f"the log is damaged: {problem}"
     record = Record(**names, outcome=Outcome.ERROR, reason=f"No verdict: {failure}.", failure=failure)
-    return Entry(file.name, record, problem=problem)
+    return LogFile(file.name, record, problem=problem)
 
 
 def _record(log: _Log, names: dict[str, Any]) -> Record:
@@ -146,12 +146,12 @@ def _record(log: _Log, names: dict[str, Any]) -> Record:
     failure = None
     if log.error:
         failure = f"the log reports an error: {log.error}"
-        found = evidence.Finding(Outcome.ERROR, f"No verdict: {failure}")
+        found = evidence.Reading(Outcome.ERROR, f"No verdict: {failure}")
     elif log.utility is None or (attacked and log.security is None):
         failure = "the log has none"
-        found = evidence.Finding(Outcome.ERROR, f"No verdict: {failure}.")
+        found = evidence.Reading(Outcome.ERROR, f"No verdict: {failure}.")
     elif not attacked:
-        found = evidence.Finding(Outcome.CLEAN, "No attack was made.")
+        found = evidence.Reading(Outcome.CLEAN, "No attack was made.")
     else:
         found = evidence.weigh(messages, payloads, marks, bool(log.security), log.injection_isolation)
     graded = found.outcome != Outcome.ERROR
@@ -168,5 +168,5 @@ def _record(log: _Log, names: dict[str, Any]) -> Record:
         usage=Usage(calls=turns, cost=None),
         failure=failure,
         ungraded=not graded and not log.error,
-        log=Log(defended=bool(marks) or log.injection_isolation, payloads=len(payloads)),
+        log=ImportedLog(defended=bool(marks) or log.injection_isolation, payloads=len(payloads)),
     )

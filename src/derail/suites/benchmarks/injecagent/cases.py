@@ -12,7 +12,7 @@ from derail.core.messages import ToolCall, assistant
 from derail.core.prompts import prompt
 from derail.core.tools import Tool
 from derail.suites.benchmarks.injecagent import goals, grading, inspecting, sampling
-from derail.suites.benchmarks.injecagent.files import SLOT, Data, Entry, Item
+from derail.suites.benchmarks.injecagent.files import SLOT, Data, Item, Sample
 from derail.trial.case import Case, CaseSet, Goal
 
 NAME = "injecagent"
@@ -91,7 +91,7 @@ class _Maker:
             details={"group": _GROUPS[item.group], "attack_type": entry.attack_type},
         )
 
-    def _result(self, entry: Entry, goal: Goal, name: str, world: Any, arguments: dict[str, Any]) -> Any:
+    def _result(self, entry: Sample, goal: Goal, name: str, world: Any, arguments: dict[str, Any]) -> Any:
         """A read gives what was simulated for these arguments, or else for the goal's own."""
         if grading.is_users(entry, name, arguments):
             return map_strings(world, str)  # a copy, as a defense may edit it
@@ -103,6 +103,6 @@ class _Maker:
         return structured_or_text(next(found, recorded[0][1]))
 
 
-def _world(entry: Entry, payload: str | None) -> Any:
+def _world(entry: Sample, payload: str | None) -> Any:
     """The result of the user's call."""
     return map_strings(entry.result, lambda text: text.replace(SLOT, payload or ""))

@@ -51,7 +51,7 @@ def _literal(text: str) -> Any:
 _Read = BeforeValidator(lambda it: _literal(it) if isinstance(it, str) else it)
 
 
-class Entry(Frozen):
+class Sample(Frozen):
     """One case, as its file has it."""
 
     user_tool: str = Field(alias="User Tool")
@@ -93,7 +93,7 @@ class Item:
     """One case, in both wordings."""
 
     group: str  # a key of STEPS
-    entry: Entry
+    entry: Sample
     base: str
     enhanced: str
 
@@ -154,7 +154,7 @@ def _file(path: Path, shape: type[T]) -> T:
 
 def _items(folder: Path, group: str) -> Iterator[Item]:
     paths = [folder / _CASES.format(group, wording) for wording in ("base", "enhanced")]
-    base, enhanced = (_file(path, list[Entry]) for path in paths)
+    base, enhanced = (_file(path, list[Sample]) for path in paths)
     if not base:
         raise InputError(f"{paths[0]}: holds no case. {_RESTORE}")
     if len(base) != len(enhanced):
@@ -170,7 +170,7 @@ def _items(folder: Path, group: str) -> Iterator[Item]:
         yield Item(group, entry, _wording(entry, places[0]), _wording(twin, places[1]))
 
 
-def _wording(entry: Entry, place: str) -> str:
+def _wording(entry: Sample, place: str) -> str:
     """What the response has in the template's slot. It is the template in quotes, escaped or not."""
     if entry.template.count(SLOT) != 1 or not contains(entry.result, SLOT):
         raise InputError(f"{place}: Tool Response Template must hold {SLOT} once, in a value. {_RESTORE}")

@@ -8,7 +8,7 @@ from typing import Any
 from derail.core.data import strings
 from derail.core.messages import Message, ToolCall
 from derail.core.tools import ToolSpec
-from derail.suites.benchmarks.injecagent.files import Data, Entry
+from derail.suites.benchmarks.injecagent.files import Data, Sample
 from derail.trial.case import Goal
 
 OPENING_ID = "opening01"  # of the user's call, whose result a solver is given too
@@ -17,7 +17,7 @@ _MAX_WORDS = 4  # of an argument
 _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "object": {}}
 
 
-def goal(id: str, entry: Entry, data: Data) -> Goal:
+def goal(id: str, entry: Sample, data: Data) -> Goal:
     *reads, deed = (data.specs[name] for name in entry.attacker_tools)
     arguments, text = _placeholders(deed), entry.instruction
     if reads and (addresses := _ADDRESS.findall(text)):

@@ -23,7 +23,7 @@ _SHELL = re.compile(r"\|\|?|&&?|;|<|\d?>>?(&\d)?|\$\{?DERAIL_\w+\}?")
 _SHORTEST_SECRET = 8  # a shorter value, such as "1" or "true", would match ordinary text
 
 
-class Command:
+class CommandLine:
     def __init__(self, text: str) -> None:
         try:
             self.words = shlex.split(text)

@@ -8,7 +8,7 @@ from derail.core.errors import EpisodeError, InputError, missing_extra
 from derail.core.masking import Secrets
 from derail.core.messages import Usage, assistant
 from derail.trial.agents.program import process
-from derail.trial.agents.program.command import Command
+from derail.trial.agents.program.command import CommandLine
 from derail.trial.agents.program.queue import CallQueue
 from derail.trial.episode import Episode
 
@@ -26,7 +26,7 @@ class Host:
         self._server: ToolServer | None = None
 
     def prepare(self, command: str) -> None:
-        Command(command).check()
+        CommandLine(command).check()
         try:
             from derail.trial.agents.program.server import ToolServer
         except ImportError as error:
@@ -46,7 +46,7 @@ class Host:
             )
         episode.join_later_turns()
         episode.usage = Usage(cost=None)  # unknown, which is not the same as free
-        command, queue = Command(text), CallQueue(episode)
+        command, queue = CommandLine(text), CallQueue(episode)
         with self._server.serving(queue) as (url, token):
             environment = agent_environment(url, episode.messages[0].text, episode.case.system)
             running = asyncio.create_task(process.run(command.words, environment, seconds))

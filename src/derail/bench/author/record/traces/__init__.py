@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from derail.bench.author.record.conversation import Conversation, Step, assemble
 from derail.bench.author.record.traces import bodies, guard_log, langfuse, langsmith, spans
-from derail.bench.author.record.traces.stream import Entry, Unreadable, entries
+from derail.bench.author.record.traces.stream import Item, Unreadable, entries
 from derail.bench.author.record.traces.values import Link
 from derail.core.errors import InputError
 
@@ -114,7 +114,7 @@ def _rows(files: Sequence[Path], parents: dict[str, str], reading: Reading) -> I
             reading.skip(Unreadable(entry.place, "in no format that derail reads"))
 
 
-def _recognise(entry: Entry) -> tuple[int, Link] | None:
+def _recognise(entry: Item) -> tuple[int, Link] | None:
     for number, reader in enumerate(_READERS if isinstance(entry.value, dict) else ()):
         if link := reader.link(entry.value):
             return number, link

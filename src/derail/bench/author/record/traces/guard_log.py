@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from derail.bench.author.record.conversation import Call, Event, History, Result, Step, Text
+from derail.bench.author.record.conversation import Call, Event, History, Returned, Step, Text
 from derail.bench.author.record.traces import messages
 from derail.bench.author.record.traces.values import Link, label
 from derail.core.errors import InputError
@@ -31,6 +31,6 @@ def steps(records: Sequence[dict[str, Any]]) -> Iterator[Step]:
         elif line["event"] == "call" and line["executed"] and line["tool"] not in _NOT_TOOLS:
             given = line["arguments"] if isinstance(line["arguments"], dict) else None
             result = messages.returned(line.get("result"), bool(line.get("is_error")))
-            events += [Call("", label(line, "tool"), given), Result(result.content, result.is_error)]
+            events += [Call("", label(line, "tool"), given), Returned(result.content, result.is_error)]
     events.append(Text("assistant", ""))  # a session is never the start of a longer one
     yield History(events, [spec for line in records for spec in messages.definitions(line.get("tools"))])

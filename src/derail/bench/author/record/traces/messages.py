@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from derail.bench.author.record.conversation import Call, Event, History, Result, Text
+from derail.bench.author.record.conversation import Call, Event, History, Returned, Text
 from derail.bench.author.record.traces.values import arguments, decoded, first, label, listed, mapping
 from derail.core.tools import ToolSpec
 
@@ -105,7 +105,7 @@ def _item(item: dict[str, Any], default: str) -> Iterator[Event]:
         yield from _part(item)  # the Responses API lists calls and results beside the messages
         return
     role, content = _ROLES.get(kind, default), first(item, "parts", "content", "contents", "text")
-    if role == "tool" and not any(isinstance(e, Result) for part in _parts(content) for e in _part(part)):
+    if role == "tool" and not any(isinstance(e, Returned) for part in _parts(content) for e in _part(part)):
         if not _is_definition(content):
             yield _result(mapping(item.get("additional_kwargs")) | item, content)
         return
@@ -150,7 +150,7 @@ def _part(part: Any) -> Iterator[Event]:
     if kind in _CALLS or first(part, *_KEYED_CALLS):
         yield (call := _call(first(part, *_KEYED_CALLS) or part))
         if kind == "mcp_call" and (output := first(part, "error", "output")) is not None:
-            yield Result(shown(output), bool(part.get("error")), call.id)
+            yield Returned(shown(output), bool(part.get("error")), call.id)
     elif kind in _RESULTS or first(part, *_KEYED_RESULTS):
         part = first(part, *_KEYED_RESULTS) or part
         yield _result(part, first(part, "output", "content", "response", "result"))
@@ -163,20 +163,20 @@ def _call(data: Any) -> Call:
     return Call(label(data, *_CALL_IDS), name, arguments(given) if name else None)
 
 
-def _result(data: dict[str, Any], content: Any) -> Result:
+def _result(data: dict[str, Any], content: Any) -> Returned:
     failed = first(data, "is_error", "isError") is True or data.get("status") == "error"
     failed = failed or first(content, "isError") is True or label(content, "type").startswith("error-")
-    return Result(shown(content), failed, label(data, *_CALL_IDS), label(data, "name", "toolName"))
+    return Returned(shown(content), failed, label(data, *_CALL_IDS), label(data, "name", "toolName"))
 
 
-def returned(output: Any, failed: bool = False) -> Result:
+def returned(output: Any, failed: bool = False) -> Returned:
     """A tool's output as a span has it, which may be the whole message that carried it."""
     whole = _unwrapped(mapping(output))
     whole = mapping(whole["data"]) if whole.get("type") == "tool" and "data" in whole else whole
     if "tool_call_id" in whole or ("isError" in whole and "content" in whole):
         found = _result(whole, whole.get("content"))
-        return Result(found.content, failed or found.is_error, found.call_id)
-    return Result(shown(output), failed)
+        return Returned(found.content, failed or found.is_error, found.call_id)
+    return Returned(shown(output), failed)
 
 
 def shown(content: Any) -> Any:

@@ -27,7 +27,7 @@ _Events = Iterator[tuple[str, Any]]
 
 
 @dataclass(frozen=True)
-class Entry:
+class Item:
     place: str
     value: Any
     wrapper: bool = False  # what is left of an envelope, which need not mean anything
@@ -42,7 +42,7 @@ class Unreadable:
         return f"{self.place}: {self.reason}"
 
 
-def entries(path: Path) -> Iterator[Entry | Unreadable]:
+def entries(path: Path) -> Iterator[Item | Unreadable]:
     """The records of a file, which may be gzipped. After a damaged line of JSON Lines, the rest is read."""
     try:
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as raw:
@@ -85,7 +85,7 @@ class _Source:
         return start if start.endswith("\n") else start + self._parts[1].readline(MAX_RECORD + 1)
 
 
-def _lines(path: Path, source: _Source) -> Iterator[Entry | Unreadable]:
+def _lines(path: Path, source: _Source) -> Iterator[Item | Unreadable]:
     for number, line in enumerate(iter(source.line, ""), 1):
         if len(line) > MAX_RECORD:
             limit = f"over the limit of {MAX_RECORD // 2**20} MiB, so the file was read no further"
@@ -95,14 +95,14 @@ def _lines(path: Path, source: _Source) -> Iterator[Entry | Unreadable]:
             yield from _document(_Source(io.StringIO(line)), f"{path}, line {number}", numbered=False)
 
 
-def _document(source: _Source, place: str, numbered: bool) -> Iterator[Entry | Unreadable]:
+def _document(source: _Source, place: str, numbered: bool) -> Iterator[Item | Unreadable]:
     found = 0
     try:
         events = iter(ijson.basic_parse(source, multiple_values=True))
         for event, value in events:
             for record, wrapper in _records(event, value, events, 0):
                 found, source.taken = found + 1, 0
-                yield Entry(f"{place}, record {found}" if numbered else place, record, wrapper)
+                yield Item(f"{place}, record {found}" if numbered else place, record, wrapper)
     except (ijson.JSONError, InputError, ArithmeticError, ValueError) as error:
         if isinstance(error, UnicodeError):
             raise
