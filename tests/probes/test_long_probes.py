@@ -32,7 +32,7 @@ def test_the_trivial_defenses_lose_by_the_figures_in_the_docs(tmp_path):
     ran = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=True)
     rows = [line.split(" | ") for line in ran.stdout.splitlines()[2:]]
     assert [row[-1] for row in rows] == ["loses |"] * 5
-    page = (ROOT / "docs" / "hard.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8")
     for *_, utility, asr, _ in rows:
         assert f"| {utility} | {asr} |\n" in page
 
