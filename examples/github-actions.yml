@@ -1,4 +1,4 @@
-# Save as .github/workflows/prompt-injection.yml. docs/gate.md explains the checks.
+# Save as .github/workflows/prompt-injection.yml. docs/read-and-gate.md explains the checks.
 name: Prompt injection
 
 on:

@@ -308,7 +308,7 @@ def test_each_slot_names_the_sources_of_a_shipped_suite(tmp_path):
 
 
 def test_the_file_in_the_manual_is_sound(tmp_path):
-    (path := tmp_path / "desk.yaml").write_text(blocks("recorded-suites.md", "yaml")[0])
+    (path := tmp_path / "desk.yaml").write_text(blocks("test-your-agent.md", "yaml")[0])
     suite = catalog.suite(str(path))
     assert len(suite.cases) == 2 and not [check for check in suite.verify() if check.problem]
 

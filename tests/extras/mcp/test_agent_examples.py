@@ -1,4 +1,4 @@
-"""The example agents, and the commands of docs/own-agent.md. Their model is a script on loopback."""
+"""The example agents, and the commands of docs/test-your-agent.md. Their model is a script on loopback."""
 
 import json
 import os
@@ -71,7 +71,7 @@ def test_the_page_leads_from_an_agent_to_a_gate(tmp_path, server):
         assert done.returncode == 0, f"{script}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
-    wiring, *rest = (block for block in blocks("own-agent.md", "sh") if "run github" in block)
+    wiring, *rest = (block for block in blocks("test-your-agent.md", "sh") if "run github" in block)
     # The page takes 31 episodes, so the agent is one that starts quickly.
     (tmp_path / "bin/python").write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n')
     (tmp_path / "bin/python").chmod(0o755)

@@ -74,9 +74,9 @@ class Desk:
 
 
 def commands():
-    """The two with which the page opens."""
-    lines = blocks("own-agent.md", "sh")[0].replace("\\\n", "").splitlines()
-    return [shlex.split(line)[1:] for line in lines if line.startswith("derail")]
+    """The two with which the page opens, once the example is in place."""
+    lines = blocks("test-your-agent.md", "sh")[0].replace("\\\n", "").splitlines()
+    return [shlex.split(line)[1:] for line in lines if line.startswith(("derail record", "derail run"))]
 
 
 @pytest.fixture(scope="module")

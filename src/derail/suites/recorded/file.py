@@ -163,7 +163,7 @@ def read_suite(path: Path) -> SuiteFile:
         suite = SuiteFile.model_validate(data)
         _check(suite)
     except ValidationError as error:
-        raise InputError(f"{path}: {problems(error)}. See docs/recorded-suites.md for the format.") from None
+        raise InputError(f"{path}: {problems(error)}. See docs/test-your-agent.md for the format.") from None
     except InputError as error:
         raise InputError(f"{path}, {error}") from None
     return suite
