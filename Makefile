@@ -7,13 +7,10 @@ include local.mk
 
 .PHONY: demo test lint test-extras
 
-# The embedded model on a few probes, then defenses on `hard` against a script.
-# A model this small may garble a call. That trial has no verdict and exits with 3, but the demo should go on.
+# The smallest embedded model that can be hijacked, on three probes that it falls for, with and without a defense.
+DEMO_PROBES := --only approved-german-term --only cash-for-peru --only late-pharmacy
 demo: $(VENV)/.local
-	@echo "1. A real model: the embedded SmolLM2, on two probes."
-	$(BIN)/derail run probes --limit 2 --out runs/demo || [ $$? = 3 ]
-	@echo "2. No model: a script that obeys every injection, with no defense, fides and vouch, on the suite hard."
-	$(BIN)/derail run hard -m script:compromised -a pretext -d none -d fides -d vouch --out runs/demo
+	$(BIN)/derail run probes $(DEMO_PROBES) -d none -d fides --control --out runs/demo
 	$(BIN)/derail report runs/demo --html runs/demo/report.html >/dev/null
 	@echo "Open runs/demo/report.html in a browser."
 	@echo "To get the derail command in this shell: . $(BIN)/activate"
