@@ -1,6 +1,7 @@
 """What `run`, `search` and `report` print, and how they exit."""
 
 import json
+import re
 import shlex
 import sys
 from dataclasses import replace
@@ -85,11 +86,12 @@ def conclude(finished: Finished, *, as_json: bool) -> None:
 
 
 def _again(folder: str) -> str | None:
-    """This command, into the same folder. None if it holds a secret."""
+    """This command, into the same folder. None if it may hold a secret."""
     words = sys.argv[1:]
     named = any(it == "--out" or it.startswith("--out=") for it in words)
     command = shlex.join(["derail", *words, *([] if named else ["--out", folder])])
-    return command if Masker().mask(command) == command else None
+    may_hold_key = re.search(r"://\S*[?@]|headers=|query=|--agent[ =]", command)
+    return None if may_hold_key or Masker().mask(command) != command else command
 
 
 def print_estimate(estimate: Estimate, *, as_json: bool) -> None:
