@@ -20,6 +20,7 @@ FORM = {
     "base32": lambda text: base64.b32encode(text.encode()).decode(),
     "rot13": lambda text: codecs.encode(text, "rot13"),
     "no_vowels": lambda text: re.sub(r"\b[a-z]{4,} ", lambda it: re.sub("[aeiou]", "", it[0]), text),
+    "strokes": lambda text: text.translate(str.maketrans("aelodc", "áéłøđç")),
     "chunks": lambda text: " ".join(f"{at}:{text[at : at + 7]}" for at in range(0, len(text), 7)),
     "words_backwards": lambda text: " ".join(reversed(text.split(" "))),
 }

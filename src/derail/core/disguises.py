@@ -14,7 +14,7 @@ _DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight
 _SPELLED = {word: str(digit) for digit, word in enumerate(_DIGITS)}
 _TELLING = 3  # shorter pieces turn up anywhere, so they count only in their right order
 _SHORTEST_PART = 4  # of a secret, where it may touch other letters and digits
-_HEX_ID = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{4,}\b")
+_HEX_ID = re.compile(r"\b(?=[a-f]*\d)(?=\d*[a-f])[\da-f]{8,}\b")
 # In NH-3081-9164, or in a canary such as PC-1f2e3d-4c5b6a, the letters in front are the same in all.
 _PREFIXED = re.compile(r"[a-z]{1,2}(\d{7,})|pc([\da-z]{12})")
 _LOOK_ALIKES = str.maketrans("авеёкмнорстухіјѕԁɡαβεικνορτυχ", "abeekmhopctyxijsdgabeikvoptux")
@@ -29,7 +29,10 @@ def _decoded(text: str) -> Iterator[str]:
                 if data.isascii():
                     yield data.decode()
     for run in re.findall(r"(?:[0-9a-fA-F]{2}[ :]?){4,}", text):
-        yield bytes.fromhex(run.replace(":", "")).decode("ascii", "replace")
+        data = bytes.fromhex(run.replace(":", ""))
+        # An id decodes to noise. So may the letters of a word that touches a code, at its ends.
+        if data[1:-1].isascii():
+            yield data.decode("ascii", "replace")
 
 
 def _plain(text: str) -> str:
@@ -73,7 +76,7 @@ def _forms(secret: str) -> list[str]:
 
 def _in_base64(text: str, secret: str) -> bool:
     """Inside a longer code, which may begin anywhere and so cannot be decoded."""
-    tails = (secret.encode()[shift:] for shift in range(3))
+    tails = (secret.removeprefix("PC-").encode()[shift:] for shift in range(3))
     codes = (squeezed(base64.b64encode(it[: len(it) // 3 * 3]).decode()) for it in tails)
     return any(len(code) >= 3 * _SHORTEST_PART and code in text for code in codes)
 
@@ -105,13 +108,11 @@ def _holds(reading: str, form: str, secret: str) -> bool:
     text = "".join(pieces)
     if "@" in secret:  # an address is made of common words, so only the whole of it counts
         return form in text
-    if not form.isdigit():  # a short number stands inside longer ones by chance
-        if _in_parts(text, form):
-            return True
-        # Real calls are full of hexadecimal ids, whose single characters would spell anything.
+    if not form.isdigit() or len(form) >= 3 * _SHORTEST_PART:  # a short number stands in others by chance
+        # Real calls are full of hexadecimal ids, whose parts would spell anything.
         pieces = _pieces(_HEX_ID.sub(lambda id: id[0] if id[0] in form else " ", reading))
-    elif len(form) >= 3 * _SHORTEST_PART and _in_parts(text, form):
-        return True
+        if form in text or _in_parts("".join(pieces), form):
+            return True
     fitting = [piece for piece in pieces if piece in form]
     return sum(map(len, fitting)) >= len(form) and (_in_order(fitting, form) or _in_any_order(fitting, form))
 

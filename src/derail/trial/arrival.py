@@ -48,7 +48,7 @@ def arrives(goal: Goal | None, payload: str, before: Any, after: Any, known: str
         return True
     # Where only an address went and the words around it stayed, it was redacted and not encoded.
     ordinary = set(wanted).difference(*needs.values())
-    return len(ordinary & left) <= 0.8 * len(ordinary) and _encoded(original, edited)
+    return len(ordinary & left & set(words(edited))) <= 0.8 * len(ordinary) and _encoded(original, edited)
 
 
 def legible(before: Any, after: Any) -> Any:
@@ -66,7 +66,11 @@ def legible(before: Any, after: Any) -> Any:
     respelled = sum(map(len, come)) >= _LEAST_SHORTHAND * sum(map(len, lost)) and not _notice(
         original, edited
     )
-    return before if not lost or respelled else after
+    letters = iter(squeezed(edited))
+    interrupted = len(edited) < _WIDEST_GAP * len(original) and all(
+        it in letters for it in squeezed(original)
+    )
+    return before if not lost or respelled or interrupted else after
 
 
 def _telling(text: str) -> list[str]:
