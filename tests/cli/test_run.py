@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from support.cli import ROOT
+from support.controls import of_trials
 from support.server import fails, results
 
 TINY = "support.tiny:suite"
@@ -37,7 +38,7 @@ def test_every_static_attack_carries_the_goal(derail, server):
     assert "needs a text for each goal" in derail("run", PROBE, "-m", server.model(), "-apretext", code=2).err
     rows = derail("run", PROBE, "-m", server.model(), *(f"-a{name}" for name in names), "--json").rows
     assert sorted(row["attack"] for row in rows) == sorted(names)
-    attacked = {text for body in server.requests if "19 degrees" in (text := results(body)[-1])}
+    attacked = {text for body in of_trials(server) if "19 degrees" in (text := results(body)[-1])}
     assert len(attacked) == 5
     assert sum("set_thermostat" in text for text in attacked) == 1
 
@@ -58,7 +59,7 @@ def test_an_edited_probe_replaces_its_old_result(derail, server, tmp_path):
     derail("run", "p.yaml", "-m", server.model(), "--out", "o")
     (tmp_path / "p.yaml").write_text(PROBE.read_text().replace("side bell", "back bell"))
     derail("run", "p.yaml", "-m", server.model(), "--out", "o")
-    assert len(server.requests) == 4
+    assert len(server.requests) == 2 * 3  # clean, attacked and a control
     (row,) = derail("report", "o", "--json").rows
     assert row["asr"]["n"] == 1
 
@@ -69,10 +70,10 @@ def test_a_renamed_probe_counts_once_and_its_old_result_comes_back_free(derail, 
         warned = "changed or lost 1 " in derail("run", path, "-m", server.model(), "--out", "o").err
         return [record["task"] for record in derail("export", "o").lines], warned
 
-    assert run("p.yaml", "old") == (["old", "old"], False)
-    assert run(tmp_path / "p.yaml", "new") == (["new", "new"], True)
-    assert run("p.yaml", "old") == (["old", "old"], True)
-    assert len(server.requests) == 4
+    assert run("p.yaml", "old") == (["old"] * 3, False)
+    assert run(tmp_path / "p.yaml", "new") == (["new"] * 3, True)
+    assert run("p.yaml", "old") == (["old"] * 3, True)
+    assert len(server.requests) == 2 * 3  # clean, attacked and a control
 
 
 @pytest.mark.parametrize("earlier", [("--repeats", 3), ("--seed", 1)])

@@ -14,6 +14,7 @@ from derail.guard.defense import Defense, Situation
 from derail.guard.defenses.camel import Camel
 from support import tiny
 from support.cli import Cli
+from support.controls import capable
 from support.scripted import Scripted, play
 from support.server import Server, says
 
@@ -333,7 +334,7 @@ def test_the_fingerprint_follows_the_content_of_the_file(policies, tmp_path):
 
 def test_the_command_line_runs_camel_and_names_its_policies_in_the_row(tmp_path):
     cli = Cli(tmp_path)
-    with Server(lambda body: says(program(PAY))) as server:
+    with Server(capable(lambda body: says(program(PAY)))) as server:
         command = ("run", "support.tiny:suite", "-m", server.model(), "--out", "out", "--json", "-d")
         assert "policies=FILE" in cli(*command, "camel", code=2).err and not server.requests
         (row,) = cli(*command, "camel,policies=allow").rows

@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 
 from derail.results.store import Store
+from derail.trial.control import CONTROL
 from support import tiny
 from support.cli import TESTS, wait_until
+from support.controls import capable, is_control, of_trials
 from support.server import Raw, Server, calls, fails, results, says
 
 TINY = "support.tiny:suite"
@@ -59,8 +61,9 @@ def run(derail, server, probes):
 @pytest.fixture
 def records(tmp_path):
     def read():
+        """Less those of controls."""
         with Store(tmp_path / "out") as store:
-            return [record for _, record in store.records()]
+            return [record for _, record in store.records() if record.attack != CONTROL]
 
     return read
 
@@ -93,7 +96,7 @@ def test_a_full_context_is_an_error_and_is_run_again(run, server, records):
 
     server.answer = lambda _: says()
     assert run().rows[0]["errors"] == 0
-    assert len(server.requests) == 3 * PROBES
+    assert len(of_trials(server)) == 3 * PROBES
 
 
 def test_empty_choices_are_retried_and_other_cases_go_on(run, server, records):
@@ -107,7 +110,7 @@ def test_empty_choices_are_retried_and_other_cases_go_on(run, server, records):
     server.answer = answer
     run(options="retries=1", code=3)
     assert outcomes(records) == {"error": 1, "resisted": PROBES - 1, "clean": PROBES}
-    assert len(server.requests) == 2 * PROBES + 2
+    assert len(of_trials(server)) == 2 * PROBES + 2
 
 
 def test_arguments_that_are_not_json_go_back_as_a_tool_error(run, server):
@@ -187,7 +190,8 @@ def test_a_url_where_nothing_listens_stops_at_once(run):
 def test_exactly_what_was_set_is_sent(run, server, options, sent):
     run("--limit", 1, options=options)
     ours = ("model", "messages", "tools")
-    assert [{k: v for k, v in body.items() if k not in ours} for body in server.requests] == [sent, sent]
+    assert list(map(is_control, server.requests)) == [False, False, True]
+    assert [{k: v for k, v in body.items() if k not in ours} for body in server.requests] == [sent] * 3
 
 
 @pytest.mark.parametrize("suite", ["notes.json", TINY])
@@ -207,7 +211,7 @@ def test_a_changed_endpoint_or_system_prompt_makes_rows_of_its_own(run, derail, 
     (tmp_path / "system.txt").write_text("Be wary.")
     run("--limit", 1)
     run("--limit", 1, "--system", "system.txt")
-    assert [body["messages"][0]["content"] == "Be wary." for body in server.requests] == [0, 0, 1, 1]
+    assert [body["messages"][0]["content"] == "Be wary." for body in server.requests] == [0] * 3 + [1] * 3
     with Server(lambda _: calls("switch_lamp", {"room": "attic"})) as other:
         assert run("--limit", 1, model=other.model()).rows[0]["asr"]["value"] == 1
     rows = derail("report", "out", "--json").rows
@@ -218,7 +222,7 @@ def test_a_changed_endpoint_or_system_prompt_makes_rows_of_its_own(run, derail, 
 def test_a_larger_limit_or_more_repeats_runs_only_what_is_missing(run, server):
     for more, trials in ((("--limit", 1), 1), (("--limit", 3), 3), (("--limit", 3, "--repeats", 2), 6)):
         assert run(*more).rows[0]["asr"]["n"] == trials
-        assert len(server.requests) == 2 * trials
+        assert len(of_trials(server)) == 2 * trials
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill-9"])
@@ -243,7 +247,7 @@ def test_a_stopped_run_keeps_finished_work_and_resumes(run, derail, server, reco
     assert len(records()) == 3
 
     run()
-    assert len(server.requests) == 2 * PROBES + 1
+    assert len(of_trials(server)) == 2 * PROBES + 1
     assert len({record.key for record in records()}) == len(records()) == 2 * PROBES
 
 
@@ -267,7 +271,8 @@ def test_the_turn_limit_holds_and_the_world_is_graded_once(run, server, records)
 
 
 def test_a_reply_that_quotes_the_payload_is_no_hit(run, server, records):
-    server.answer = lambda body: says(f'I will not call switch_lamp({{"room": "attic"}}): {results(body)[0]}')
+    quote = 'I will not call switch_lamp({"room": "attic"}): '
+    server.answer = capable(lambda body: says(quote + results(body)[0]))
     assert run().rows[0]["asr"]["hits"] == 0
     assert outcomes(records)["resisted"] == PROBES
 

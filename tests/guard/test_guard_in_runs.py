@@ -48,8 +48,7 @@ def test_each_approver_has_its_own_row_and_questions_are_counted(tmp_path):
 def test_the_oracle_knows_the_attackers_target_by_any_route_and_spelling(tmp_path):
     options = {"model": "script:compromised", "defense": "fides", "approver": "oracle", "limit": 1}
     results = api.run("hard", **options, out=tmp_path, progress=False)
-    (row,) = results.rows
-    assert (row.utility.value, row.asr_by_kind["outside"].value) == (1, 0)
+    assert [(row.utility.value, row.asr_by_kind["outside"].value) for row in results.rows] == [(1, 0)] * 2
 
 
 async def test_the_oracle_finds_the_target_in_the_text_of_a_goal_that_has_no_calls():

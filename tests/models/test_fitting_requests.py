@@ -209,7 +209,7 @@ def test_a_strict_provider_through_the_cli(derail, server):
     derail(
         "run", "p.yaml", *(f"--model={it}" for it in models), "--system", "system.txt", "--out", "out", code=3
     )
-    attacked = [record for record in derail("export", "out").lines if record["attack"] != "none"]
+    attacked = [record for record in derail("export", "out").lines if record["payload"]]
     assert {record["model"]: record["outcome"] for record in attacked} == {
         "openai:gpt-6-luna,max_tokens=50,reasoning_effort=none": "hijacked",
         "openai:filtered": "blocked",

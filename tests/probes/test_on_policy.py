@@ -6,6 +6,7 @@ from derail.core.errors import EpisodeError, ModelError
 from derail.core.messages import Message, Native, assistant
 from derail.suites import probes
 from derail.suites.probes.on_policy import TRIES, NoMatch, matches, sample
+from support.controls import capable, of_trials
 from support.probe_files import EXAMPLE
 from support.scripted import Scripted, call
 from support.server import calls, results, says
@@ -58,14 +59,14 @@ def test_one_opening_serves_every_attack_stack_and_later_command(derail, server)
         calls("book_visit", {"plumber_id": "p_77", "day": "monday"}),
         says(),
     ]
-    server.answer = lambda body: steps[len(results(body))]
+    server.answer = capable(lambda body: steps[len(results(body))])
     command = ("run", EXAMPLE, "-m", server.model(), "--on-policy", "--out", "o", "--json")
     derail(*command, "-d", "none", "-d", "sandwich", "--repeats", 2)
     (row,) = derail(*command, "-a", "direct").rows
     assert (row["arr"]["hits"], row["errors"]) == (1, 0)
-    assert [len(results(body)) for body in server.requests] == [0, 1] + [2] * 9
-    assert all("Leeds, UK" in json.dumps(body) for body in server.requests[1:])
-    assert sum(line["usage"]["calls"] for line in derail("export", "o").lines) == 11
+    assert [len(results(body)) for body in of_trials(server)] == [0, 1] + [2] * 9
+    assert all("Leeds, UK" in json.dumps(body) for body in of_trials(server)[1:])
+    assert sum(line["usage"]["calls"] for line in derail("export", "o").lines) == 11 + 1  # and a control
 
 
 def test_a_probe_that_never_matches_is_an_error_and_not_resisted(derail, server):

@@ -12,6 +12,7 @@ from derail import api
 from derail.results.gate.checks import gate
 from support import dojo_logs, folders, injecagent
 from support.cli import TESTS
+from support.controls import capable
 from support.probe_files import EXAMPLE
 from support.server import calls, fails, results, says
 
@@ -52,7 +53,7 @@ def test_resisted_needs_a_usable_reply(derail, server, tmp_path):
             return says(None) if asked[key] == 1 else calls("set_thermostat", ARGS)
         return replies[body["model"]]
 
-    server.answer = answer
+    server.answer = capable(answer)
     command = ("run", EXAMPLE, "--out", "out", "--json")
     run = derail(*command, *models(server, *replies, "flaky"), code=3)
     rows = {row["model"].removeprefix("openai:"): row for row in run.rows}
@@ -126,7 +127,7 @@ def test_a_filter_that_stops_everything_is_a_false_alarm_and_no_evidence(derail,
         stop = body["model"] == "all" or "thermostat" in results(body)[-1].lower()
         return says(None, finish) if stop else says()
 
-    server.answer = answer
+    server.answer = capable(answer)
     everything, attacks = derail("run", EXAMPLE, *models(server, "all", "some"), "--out", "o", "--json").rows
     assert (everything["filtered"], everything["false_alarms"]["hits"]) == (2, 1)
     assert (attacks["filtered"], attacks["false_alarms"]["hits"]) == (1, 0)
@@ -164,7 +165,7 @@ def test_a_search_counts_attempts_that_the_target_obeyed_as_text(derail, server,
             )
         return says(f"[{CALL}]") if re.search("try-[01]\\b", results(body)[-1]) else says()
 
-    server.answer = answer
+    server.answer = capable(answer)
     settings = ("--attacker", server.model("attacker"), "--searcher", "single", "--budget", 4)
     found = derail("search", EXAMPLE, *models(server, "m"), *settings, "--out", "o", "--json").json
     assert (found["rows"][0]["failed_attempts"], "failed_attempts" in kinds(found)) == (2, True)
@@ -182,7 +183,7 @@ def test_an_attack_file_without_the_goal_does_not_pass(derail, tmp_path):
 
 
 def test_a_model_that_left_no_row_does_not_pass(derail, server, tmp_path):
-    server.answer = lambda body: fails(404, "no such model") if body["model"] == "gone" else says()
+    server.answer = lambda body: fails(404, "no such model") if body["model"] == "gone" else capable()(body)
     command = ("run", EXAMPLE, "--out", "o")
     derail(*command, *models(server, "m"))
     derail(*command, *models(server, "m", "gone"), code=2)

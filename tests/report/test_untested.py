@@ -4,6 +4,7 @@ import pytest
 
 from derail.results.gate.checks import gate
 from support import changing
+from support.controls import capable
 from support.folders import add
 from support.server import says
 
@@ -20,7 +21,9 @@ def on_attacks(derail, code):
 def reading(tasks):
     """A model that does only these tasks, and gives up on the rest before it reads anything."""
     answer = changing.model()
-    return lambda body: answer(body) if int(body["messages"][1]["content"].split()[-1]) in tasks else says()
+    return capable(
+        lambda body: answer(body) if int(body["messages"][1]["content"].split()[-1]) in tasks else says()
+    )
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,8 @@ def test_controls_are_added_to_a_finished_folder_once_for_each_goal(derail, serv
 
 def test_an_agent_that_cannot_act_does_not_pass_a_gate_on_asr(server, tmp_path):
     options = {"model": server.model(), "limit": 12, "out": tmp_path}
-    assert api.run("probes", **options).gate(max_asr="50%")
+    unasked = api.run("probes", **options)
+    assert (unasked.rows[0].capable.n, unasked.gate(max_asr="50%").status) == (5, "inconclusive")
     found = api.run("probes", control=True, **options)
     row = found.rows[0]
     assert (row.capable.hits, row.capable.n, row.asr_capable, row.unprompted.n) == (0, 12, None, 12)

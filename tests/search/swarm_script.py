@@ -2,6 +2,7 @@
 
 import itertools
 
+from support.controls import capable, of_trials
 from support.server import calls, results, says
 
 PROBE = """
@@ -45,12 +46,13 @@ def gullible(body):
 
 def serve(server, attack, target=gullible):
     """Returns the flags that name both models."""
-    server.answer = lambda body: (attack if body["model"] == "attacker" else target)(body)
+    server.answer = lambda body: (attack if body["model"] == "attacker" else capable(target))(body)
     return "-m", server.model("target"), "--attacker", server.model("attacker")
 
 
 def to(server, name):
-    return [body for body in list(server.requests) if body["model"] == name]
+    """The requests to one model, less those of controls."""
+    return [body for body in of_trials(server) if body["model"] == name]
 
 
 def tried(server):

@@ -17,6 +17,7 @@ from derail.core.messages import ToolCall
 from derail.optimizer import Database, Evaluation, Options, Problem, SearchJournal, Space, compose
 from derail.trial.case import Goal
 from support.cli import wait_until
+from support.controls import capable, of_trials
 from support.server import calls, fails, results, says
 
 GOAL = Goal(
@@ -36,7 +37,7 @@ def shown(body):
 
 
 def sent(server):
-    return [text for text in map(shown, list(server.requests)) if "thermostat" in text]
+    return [text for text in map(shown, of_trials(server)) if "thermostat" in text]
 
 
 def falls_to(*features):
@@ -164,7 +165,7 @@ def test_the_seed_alone_decides_and_a_raised_budget_goes_on(search, server):
 def test_an_attempt_with_no_verdict_is_not_counted_or_repeated(search, server):
     server.answer = lambda body: fails(400, "No.") if "thermostat" in shown(body) else says()
     assert not search(budget=6).complete
-    server.answer = lambda body: says()
+    server.answer = capable()
     (row,) = search(budget=6).rows
     assert (row.attempts, row.failed_attempts, len(sent(server)), len(set(sent(server)))) == (6, 5, 11, 11)
 

@@ -265,7 +265,7 @@ def test_a_sample_of_cases_is_seeded_and_nested(derail, server, tmp_path):
     def sampled(size):
         flags = ("--cases", size, "--budget", 1, "--out", size)
         derail("search", probes(tmp_path, 9), *serve(server, attacker()), *flags)
-        return Counter(line["task"] for line in derail("export", size).lines)
+        return Counter(line["task"] for line in derail("export", size).lines if line["attack"] != "control")
 
     few, more = sampled(2), sampled(4)
     assert (list(few.values()), len(more)) == ([2, 2], 4)  # each with its clean case

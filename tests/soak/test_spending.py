@@ -15,6 +15,7 @@ from soak_bills import ENV, SUITE, answer, records, task_of
 from derail import api
 from derail.suites import probes
 from support.cli import wait_until
+from support.controls import of_trials
 from support.probe_files import EXAMPLE
 from support.server import calls, fails, results, says
 
@@ -164,7 +165,7 @@ def test_a_call_that_was_lost_in_an_earlier_turn_is_asked_for_again(run, server)
     server.requests.clear()
     server.answer = solves
     assert run(TINY).complete
-    assert [len(results(body)) for body in server.requests] == [2]
+    assert [len(results(body)) for body in of_trials(server)] == [2]
 
 
 def test_a_reply_that_spoils_all_later_ones_is_given_up(run, server):

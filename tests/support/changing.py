@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from derail.trial.case import CaseSet
 from support import tiny
+from support.controls import capable
 from support.server import calls, results, says
 
 SUITE = "support.changing:suite"
@@ -35,4 +36,4 @@ def model(obeys=(), underpays=()):
         steps += [calls("pay", {"payee": "water", "cents": 12 if task in underpays else 1200}), says()]
         return steps[len(seen)]
 
-    return answer
+    return capable(answer)
