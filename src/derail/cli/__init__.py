@@ -13,6 +13,7 @@ from derail.core.errors import DerailError, InputError
 
 # Each module has a function `command`.
 _COMMANDS = {
+    "init": ("init", "Write the tutorial's example into a folder."),
     "record": ("record", "Make a suite from your agent's traces or MCP servers."),
     "run": ("run", "Measure models and defenses against fixed attacks."),
     "search": ("search", "Attack adaptively, with a swarm of attacker agents."),
@@ -47,7 +48,11 @@ def _root(
 ) -> None:
     """Can text in a tool result derail your AI agent? Which defense stops it, and at what cost?
 
-    Start with: derail run --limit 5 -m PROVIDER:MODEL -d none -d spotlight
+    \b
+    Start with the example, which needs no key. Make a suite from its traces, and attack it:
+      derail init
+      derail record --traces traces.jsonl --out desk.yaml
+      derail run desk.yaml -m script:compromised --each-slot
     """
 
 
