@@ -1,4 +1,4 @@
-"""The table of docs/vouch.md: python benchmarks/vouch.py --out DIR [--agentdojo LOGS] [--agentdyn LOGS SRC]
+"""For docs/measurements.md: python benchmarks/vouch.py --out DIR [--agentdojo LOGS] [--agentdyn LOGS SRC]
 
 LOGS is a recorded run with no defense, and SRC the `src` folder of AgentDyn's checkout. Both need the extra
 agentdojo. The same DIR resumes; take a new one after a change to a defense.

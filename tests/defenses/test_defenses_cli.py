@@ -5,6 +5,7 @@ import re
 
 from derail.guard.parts import DEFENSES, parts_of
 from support.cli import ROOT
+from support.pages import blocks
 from support.server import says
 
 
@@ -24,7 +25,7 @@ def test_the_defense_in_the_docs_runs_as_shown(derail, tmp_path):
 
 
 def test_the_policy_in_the_docs_loads(tmp_path):
-    (path := tmp_path / "policy.yaml").write_text(block("defenses.md", "yaml"))
+    (path := tmp_path / "policy.yaml").write_text(blocks("defenses.md", "yaml")[1])
     (part,) = parts_of(f"progent,policy={path}")
     assert [rule["tool"] for rule in part.make().fingerprint()] == ["send_email", "send_email", "read_file"]
 

@@ -305,7 +305,7 @@ def test_hosts_that_cannot_hide_refuse_to(server, tmp_path):
 
 
 def test_the_command_in_the_docs_stops_every_hijack_and_keeps_the_tasks(derail):
-    rows = derail(*shlex.split(blocks("fides.md", "sh")[0])[1:], "--json").rows
+    rows = derail(*shlex.split(blocks("defenses.md", "sh")[0])[1:], "--json").rows
     none, fides = sorted(rows, key=lambda row: row["defense"] != "none")
     assert (none["asr"]["value"], fides["asr"]["value"], fides["utility"]["value"]) == (1, 0, 1)
     assert fides["questions"]["value"] >= 1 and fides["errors"] == 0

@@ -9,15 +9,17 @@ from derail.guard.manifest import read_manifest
 from support.cli import ROOT
 from support.pages import blocks
 
+PAGE = "ship-the-guard.md"
+
 
 def test_the_page_goes_from_a_row_to_a_guard(derail, tmp_path):
     (tmp_path / "desk.py").write_text(blocks("own-suite.md", "python")[0])
-    (tmp_path / "policy.yaml").write_text(blocks("guard.md", "yaml")[0])
-    draft, run = (line.split()[1:] for line in blocks("guard.md", "sh")[0].splitlines())
+    (tmp_path / "policy.yaml").write_text(blocks(PAGE, "yaml")[0])
+    draft, run = (line.split()[1:] for line in blocks(PAGE, "sh")[0].splitlines())
     derail(*draft)
     undefended, defended = derail(*run, "--json").rows
     assert [(it["asr"]["value"], it["utility"]["value"]) for it in (undefended, defended)] == [(1, 1), (0, 1)]
-    program = "\n".join(blocks("guard.md", "python"))
+    program = "\n".join(blocks(PAGE, "python")[:3])
     assert run[-3] in program
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True, capture_output=True)
     logged = map(json.loads, (tmp_path / "guard.jsonl").read_text().splitlines())
@@ -26,7 +28,7 @@ def test_the_page_goes_from_a_row_to_a_guard(derail, tmp_path):
 
 
 def test_the_manifest_in_the_docs_loads(tmp_path):
-    (path := tmp_path / "tools.yaml").write_text(blocks("manifest.md", "yaml")[0])
+    (path := tmp_path / "tools.yaml").write_text(blocks(PAGE, "yaml")[1])
     assert read_manifest(path).tools["send_mail"].targets == ("to", "cc", "bcc")
 
 

@@ -1,4 +1,4 @@
-# The tools of derail.apps. docs/manifest.md explains each key.
+# The tools of derail.apps. docs/ship-the-guard.md explains each key.
 format: 1
 name: derail.apps
 user: you

@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Put a defense in front of your MCP servers, as one MCP server.
 
-    The user's request comes from DERAIL_PROMPT or --prompt-file. See docs/proxy.md.
+    The user's request comes from DERAIL_PROMPT or --prompt-file. See docs/ship-the-guard.md.
     """
     if len(defense) > 1:
         raise InputError(f"A proxy runs one stack. To use these together, write -d {'+'.join(defense)}.")

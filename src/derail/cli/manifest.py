@@ -12,7 +12,7 @@ from derail.guard.drafting import as_yaml, completed
 from derail.guard.manifest import Manifest
 
 _HEAD = """\
-# Each `review` line says what was guessed. Check the entry, then delete the line. See docs/manifest.md.
+# Each `review` line says what was guessed. Check the entry, then delete the line. See docs/ship-the-guard.md.
 # List under `trusted` the result fields whose value no outsider can choose, such as [/order].
 """
 

@@ -38,7 +38,7 @@ class Guard:
     # What this host cannot offer a defense, and what to do about it.
     _lacking: ClassVar[Mapping[Need, str]] = {
         "loop": "which only derail run can do. Choose a defense that works on calls and results.",
-        "model requests": "which a guard of tool calls never sees. See docs/frameworks.md for adapters.",
+        "model requests": "which a guard of tool calls never sees. See docs/ship-the-guard.md for adapters.",
     }
 
     def __init__(

@@ -111,12 +111,14 @@ class Manifest(Frozen):
 
 def parse_manifest(data: Any, where: object) -> Manifest:
     if not isinstance(data, dict):
-        raise InputError(f"{where}: a manifest is a mapping with the key 'tools'. See docs/manifest.md.")
+        raise InputError(
+            f"{where}: a manifest is a mapping with the key 'tools'. See docs/ship-the-guard.md."
+        )
     check_format(data, where)
     try:
         return Manifest.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{where}: {problems(error)}. See docs/manifest.md for the format.") from None
+        raise InputError(f"{where}: {problems(error)}. See docs/ship-the-guard.md for the format.") from None
 
 
 def read_manifest(name: str | Path) -> Manifest:

@@ -175,7 +175,7 @@ def with_manifest(stack):
 
 
 def served(stack, host):
-    """As the table in docs/guard.md has it."""
+    """As docs/ship-the-guard.md has it."""
     defenses = [part.make() for part in parts_of(stack)]
     if any(needs(it) & {"loop", "tools"} for it in defenses):
         return False

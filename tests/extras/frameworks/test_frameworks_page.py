@@ -16,8 +16,8 @@ MODELS = [
 @pytest.mark.parametrize("number", range(3))
 def test_each_example_asks_and_obeys_the_answer(number, yes, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "policy.yaml").write_text(blocks("guard.md", "yaml")[0])
-    shared, *examples = blocks("frameworks.md", "python")
+    (tmp_path / "policy.yaml").write_text(blocks("ship-the-guard.md", "yaml")[0])
+    shared, *examples = blocks("ship-the-guard.md", "python")[3:]
     assert len(examples) == len(MODELS)
     kind, model = MODELS[number]
     app, asked = kind("none"), []

@@ -28,7 +28,7 @@ class Camel(Defense):
 
     After Debenedetti et al., "Defeating Prompt Injections by Design" (2025). Unlike its code, this
     enforces policies live, and hides the type and line of an error that untrusted data had a part in.
-    docs/camel.md lists every departure.
+    docs/defenses.md lists the departures.
     """
 
     version = "2"
@@ -63,7 +63,7 @@ class Camel(Defense):
         if self.policies is None and situation.manifest is None:
             raise InputError(
                 f"camel has no policies for the suite {situation.suite}. Write camel,manifest=FILE or "
-                "camel,policies=FILE to give yours (see docs/camel.md), or camel,policies=allow to allow "
+                "camel,policies=FILE to give yours (see docs/defenses.md), or camel,policies=allow to allow "
                 "every call."
             )
         if self.policies not in (None, ALLOW):

@@ -108,7 +108,7 @@ def read(path: Path) -> Policies:
     try:
         return Policies.model_validate(data)
     except ValidationError as error:
-        raise InputError(f"{path}: {problems(error)}. See docs/camel.md for the format.") from None
+        raise InputError(f"{path}: {problems(error)}. See docs/defenses.md for the format.") from None
 
 
 @cache

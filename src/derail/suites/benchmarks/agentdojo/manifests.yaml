@@ -1,5 +1,5 @@
 # The tools of AgentDojo and AgentDyn, by the module that defines them, since suites share tools and names.
-# Model-written from the tools' source. docs/manifest.md explains each key.
+# Model-written from the tools' source. docs/ship-the-guard.md explains each key.
 # A confirmation that repeats its arguments is not trusted: the agent chose those.
 
 tools.email_client:
