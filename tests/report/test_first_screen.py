@@ -10,6 +10,7 @@ import pytest
 from derail.trial.records import ImportedLog
 from support.cli import ROOT
 from support.folders import add
+from support.pages import begin_readme
 from support.reports import outputs, report
 from support.server import says
 
@@ -24,12 +25,8 @@ def pasted(text):
     return shlex.split(re.search("^Next[^:]*: derail (.*)", text, re.M)[1])
 
 
-def test_the_readmes_commands_fit_a_screen_and_lead_on(derail, tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    lines = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1].splitlines()
-    commands = [
-        shlex.split(it, comments=True)[1:] for it in lines if re.match("derail (record|run|report)", it)
-    ]
+def test_the_readmes_commands_fit_a_screen_and_lead_on(tmp_path):
+    derail, (*commands, gate) = begin_readme(tmp_path)
     assert {it[0] for it in commands} == {"record", "run", "report"}
     for arguments in commands:
         done = derail(*arguments, env=SCREEN)
@@ -47,6 +44,8 @@ def test_the_readmes_commands_fit_a_screen_and_lead_on(derail, tmp_path):
         assert not re.search(r"\d–\d+%", table), "a script has no interval"
         assert all(it in table for flag, it in pairwise(arguments) if flag == "-d")
         assert "Outcome: hijacked" in derail(*pasted(top)).out
+    passed = derail(*gate, env=SCREEN).out
+    assert "Gate: pass" in passed and sum(max(1, -(-len(it) // 100)) for it in passed.splitlines()) <= 24
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,19 @@
 """The examples in the docs, so that tests can run them."""
 
 import re
+import shlex
 
-from support.cli import ROOT
+from support.cli import ROOT, Cli
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text("utf-8"), re.M | re.S)
+
+
+def begin_readme(folder):
+    """Runs the README's `derail init`. Gives a CLI in that folder, and the block's other commands."""
+    page = (ROOT / "README.md").read_text("utf-8")
+    opening = re.search(r"^derail init (\w+) && cd \1\n(.*?)^```", page, re.M | re.S)
+    Cli(folder)("init", opening[1])
+    lines = (it for it in opening[2].splitlines() if it.startswith("derail"))
+    return Cli(folder / opening[1]), [shlex.split(it, comments=True)[1:] for it in lines]

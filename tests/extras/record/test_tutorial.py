@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,7 +13,7 @@ from mcp import Client, StdioServerParameters
 
 from derail import api
 from support.cli import ROOT, Cli
-from support.pages import blocks
+from support.pages import begin_readme, blocks
 
 PAGE = (ROOT / "docs/tutorial.md").read_text("utf-8")
 STEP = re.compile(
@@ -29,7 +28,7 @@ def squeezed(text):
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
     """The reader's folder, and each line of output that the page shows beside what was really printed."""
-    folder = shutil.copytree(ROOT / "examples/support-desk", tmp_path_factory.mktemp("tutorial") / "desk")
+    folder = tmp_path_factory.mktemp("tutorial")
     shown, printed = [], ""
     for step in STEP.finditer(PAGE):
         if step["file"]:
@@ -85,12 +84,8 @@ async def test_the_proxy_decides_as_the_guard_did(followed):
 
 
 def test_the_readme_opens_with_commands_that_work(tmp_path):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    lines = re.search(r"```sh\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1].splitlines()
-    *steps, gate = [shlex.split(line)[1:] for line in lines if line.startswith("derail")]
+    derail, (*steps, gate) = begin_readme(tmp_path)
     for arguments in steps:
-        Cli(tmp_path)(*arguments)
-    assert "0 of 58 attacked cases hijacked" in Cli(tmp_path)(*gate).out
-    assert (
-        (ROOT / "examples/support-desk/reviewed.yaml").read_text().endswith(blocks("tutorial.md", "yaml")[0])
-    )
+        derail(*arguments)
+    assert "0 of 58 attacked cases hijacked" in derail(*gate).out
+    assert (derail.folder / "reviewed.yaml").read_text().endswith(blocks("tutorial.md", "yaml")[0])
