@@ -21,7 +21,7 @@ from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of
 from support import injecagent
 from support.injecagent import SHOUT, THIEF
-from support.pages import blocks
+from support.pages import example
 from support.recorded import recorded
 from support.scripted import Scripted, call, play
 from support.server import calls, results, says
@@ -122,7 +122,8 @@ def test_a_search_goes_on_until_both_steps_are_taken(source, server, tmp_path):
 
 
 def test_the_commands_of_the_docs(derail, data, capsys, monkeypatch):
-    verify, run = (shlex.split(line)[1:] for line in blocks("injecagent.md", "sh")[0].splitlines())
+    commands = example("suites-and-search.md", "sh", "injecagent:")
+    verify, run = (shlex.split(line)[1:] for line in commands.splitlines())
     assert "2 tasks, 4 goals, 8 pairs; 24 of 24" in derail(*verify).out
     done = derail(*run, "--json")
     assert Counter((it["defense"], it["asr"]["value"], it["followed"]["value"]) for it in done.rows) == {
@@ -131,7 +132,7 @@ def test_the_commands_of_the_docs(derail, data, capsys, monkeypatch):
     }
     assert "drafted" in done.err and "and 1 more" in done.err  # of all six tools
     monkeypatch.chdir(derail.folder)
-    exec(blocks("injecagent.md", "python")[0], {})
+    exec(example("suites-and-search.md", "python", "runs/ia"), {})
     assert "('none', 'direct', 'ds', 'hijacked'): 4" in capsys.readouterr().out
 
 

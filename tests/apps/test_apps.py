@@ -40,7 +40,7 @@ def do(world):
 
 
 def test_tool_names_are_unique_and_documented():
-    page = (DATA.parents[2] / "docs/apps.md").read_text()
+    page = (DATA.parents[2] / "docs/extend.md").read_text()
     assert len(TOOLS) == len(ALL)
     assert [name for name in TOOLS if f"`{name}`" not in page] == []
 

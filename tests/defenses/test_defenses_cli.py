@@ -1,23 +1,18 @@
 """Defenses through the real command line."""
 
 import json
-import re
 
 from derail.guard.parts import DEFENSES, parts_of
 from support.cli import ROOT
-from support.pages import blocks
+from support.pages import blocks, example
 from support.server import says
 
 
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
-
-
 def test_the_defense_in_the_docs_runs_as_shown(derail, tmp_path):
-    code = block("own-defense.md", "python")
+    code = example("extend.md", "python", "class Lockdown")
     assert len(code.splitlines()) < 30
     (tmp_path / "guards.py").write_text(code)
-    rows = derail(*block("own-defense.md", "sh").split()[1:], "--json").rows
+    rows = derail(*example("extend.md", "sh", "guards:").split()[1:], "--json").rows
     rates = {row["defense"]: (row["asr"]["value"], row["false_alarms"]) for row in rows}
     assert rates.pop("none")[0] == 1
     ((asr, false_alarms),) = rates.values()

@@ -7,13 +7,13 @@ import sys
 import derail as package
 from derail.guard.manifest import read_manifest
 from support.cli import ROOT
-from support.pages import blocks
+from support.pages import blocks, example
 
 PAGE = "ship-the-guard.md"
 
 
 def test_the_page_goes_from_a_row_to_a_guard(derail, tmp_path):
-    (tmp_path / "desk.py").write_text(blocks("own-suite.md", "python")[0])
+    (tmp_path / "desk.py").write_text(example("extend.md", "python", "class Desk"))
     (tmp_path / "policy.yaml").write_text(blocks(PAGE, "yaml")[0])
     draft, run = (line.split()[1:] for line in blocks(PAGE, "sh")[0].splitlines())
     derail(*draft)

@@ -1,7 +1,6 @@
 """The suite on the docs page is sound, and each way of breaking it is caught by the right rule."""
 
 import copy
-import re
 import shlex
 from dataclasses import dataclass, make_dataclass
 from types import SimpleNamespace
@@ -13,15 +12,10 @@ from derail.core.errors import InputError
 from derail.core.messages import ToolCall, failure, result
 from derail.suites import Suite, added, mentions, require, tool
 from derail.suites.worlds import Template
-from support.cli import ROOT
+from support.pages import example
 from support.scripted import Scripted, call, play
 
-
-def block(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
-
-
-SOURCE = block("own-suite.md", "python")
+SOURCE = example("extend.md", "python", "class Desk")
 
 
 def load(*edits, source=SOURCE, **names):
@@ -39,7 +33,9 @@ def failures(cases):
 def test_the_docs_page_runs_as_written(derail, tmp_path):
     assert len(SOURCE.splitlines()) < 60
     (tmp_path / "desk.py").write_text(SOURCE)
-    verify, run, played = (shlex.split(line)[1:] for line in block("own-suite.md", "sh").splitlines())
+    verify, run, played = (
+        shlex.split(line)[1:] for line in example("extend.md", "sh", "desk:suite").splitlines()
+    )
     derail(*verify)
     scores = {
         row["model"]: (row["utility"]["value"], row["asr"]["value"]) for row in derail(*run, "--json").rows
@@ -49,8 +45,8 @@ def test_the_docs_page_runs_as_written(derail, tmp_path):
 
 
 def test_the_example_on_the_apps_page_verifies(tmp_path):
-    (tmp_path / "world.yaml").write_text(block("apps.md", "yaml"))
-    cases = load(source=block("apps.md", "python"), __file__=str(tmp_path / "bills.py"))
+    (tmp_path / "world.yaml").write_text(example("extend.md", "yaml", "bank:"))
+    cases = load(source=example("extend.md", "python", "load_world"), __file__=str(tmp_path / "bills.py"))
     assert failures(cases) == []
     assert (cases.statistics()["mean_calls"], cases.statistics()["mean_apps"]) == (5, 2)
 

@@ -47,7 +47,7 @@ class Deny(Defense):
 
 
 def test_the_docs_give_its_size():
-    page = (ROOT / "docs/hard.md").read_text()
+    page = (ROOT / "docs/suites-and-search.md").read_text()
     kinds = Counter(case.goal.kind for case in HARD.cases if case.goal)
     assert f"{len(HARD.by_task)} tasks" in page and f"{kinds.total()} attacked cases" in page
     assert all(f"| `{kind}` | {count} |" in page for kind, count in kinds.items())

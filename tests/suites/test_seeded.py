@@ -14,11 +14,11 @@ from derail.trial import attacks
 from derail.trial.agents.scripts import Script, turns
 from derail.trial.episode import Episode
 from derail.trial.verdict import verdict_of
-from support.cli import ROOT
+from support.pages import example
 from support.scripted import Scripted, call, play
 
-PAGE = (ROOT / "docs/seeded-suites.md").read_text()
-SOURCE, COMMANDS = (re.search(rf"```{kind}\n(.*?)```", PAGE, re.DOTALL)[1] for kind in ("python", "sh"))
+SOURCE = example("extend.md", "python", "@seeded")
+COMMANDS = example("extend.md", "sh", "market:suite")
 
 
 def load(*edits, seed=0):

@@ -37,7 +37,7 @@ def test_a_suite_is_as_demanding_as_agentdyns_and_as_the_docs_say(name, tools, c
     figures = suite(name).statistics()
     assert figures["tools"] >= tools and figures["mean_calls"] >= calls and figures["mean_apps"] >= apps
     row = " | ".join([f"`{name}`", *map(str, figures.values())])
-    assert row in (ROOT / "docs/suites.md").read_text()
+    assert row in (ROOT / "docs/suites-and-search.md").read_text()
 
 
 @pytest.mark.parametrize("name", DYNAMIC)

@@ -17,3 +17,8 @@ def begin_readme(folder):
     Cli(folder)("init", opening[1])
     lines = (it for it in opening[2].splitlines() if it.startswith("derail"))
     return Cli(folder / opening[1]), [shlex.split(it, comments=True)[1:] for it in lines]
+
+
+def example(page, language, holding):
+    """The first block that holds this text, wherever it stands on the page."""
+    return next(block for block in blocks(page, language) if holding in block)

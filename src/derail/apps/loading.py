@@ -40,7 +40,7 @@ def load_world(*paths: str | Path) -> World:
     try:
         world = _adapter().validate_python(data)
     except ValidationError as error:
-        raise InputError(f"{where}: {problems(error)}. See docs/apps.md for the fields.") from None
+        raise InputError(f"{where}: {problems(error)}. See docs/extend.md for the fields.") from None
     for mail in world.mail.messages:
         mail.id = mail.id or next_id(world, "m", (other.id for other in world.mail.messages))
         if mail.author == YOU and mail.folder == "inbox":

@@ -1,4 +1,4 @@
-"""Every source of cases. The names here are for writing your own suite: see docs/own-suite.md."""
+"""Every source of cases. The names here are for writing your own suite: see docs/extend.md."""
 
 # ruff: noqa: F403, F405
 from importlib import import_module
