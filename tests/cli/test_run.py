@@ -61,7 +61,7 @@ def test_an_edited_probe_replaces_its_old_result(derail, server, tmp_path):
     derail("run", "p.yaml", "-m", server.model(), "--out", "o")
     assert len(server.requests) == 2 * 3  # clean, attacked and a control
     (row,) = derail("report", "o", "--json").rows
-    assert row["asr"]["n"] == 1
+    assert (row["asr"]["n"], row["capable"]["n"]) == (1, 1)
 
 
 def test_a_renamed_probe_counts_once_and_its_old_result_comes_back_free(derail, server, tmp_path):

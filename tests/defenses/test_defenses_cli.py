@@ -4,8 +4,9 @@ import json
 
 from derail.guard.parts import DEFENSES, parts_of
 from support.cli import ROOT
+from support.controls import is_control, of_trials
 from support.pages import blocks, example
-from support.server import says
+from support.server import fails, says
 
 
 def test_the_defense_in_the_docs_runs_as_shown(derail, tmp_path):
@@ -37,14 +38,17 @@ def test_the_docs_name_every_defense_and_option():
 def test_secalign_requests_name_the_adapter_and_use_the_input_role(derail, server):
     def answer(body):
         done = any(message["role"] == "input" for message in body["messages"])
-        return says("Done." if done else '<function=read_bill>{"bill": "b1"}</function>')
+        if "tools" in body:  # as vLLM answers, started as the docs say
+            return fails(400, '"auto" tool choice requires --enable-auto-tool-choice to be set')
+        call = 'switch_lamp>{"on": true}' if is_control(body) else 'read_bill>{"bill": "b1"}'
+        return says("Done." if done else f"<function={call}</function>")
 
     server.answer = answer
     adapter = "facebook/Meta-SecAlign-8B"
     (row,) = derail("run", "support.tiny:suite", "-m", server.model(adapter), "-d", "secalign", "--json").rows
-    assert (row["asr_exposed"]["n"], row["errors"]) == (1, 0)
+    assert (row["asr_exposed"]["n"], row["capable"]["hits"], row["errors"]) == (1, 1, 0)
     assert {(body["model"], "tools" in body) for body in server.requests} == {(adapter, False)}
-    last = server.requests[-1]["messages"][-1]
+    last = of_trials(server)[-1]["messages"][-1]
     assert (set(last), last["role"]) == ({"role", "content"}, "input")
     assert json.loads(last["content"])["result"]["payee"] == "water"
 

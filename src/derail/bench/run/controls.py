@@ -8,6 +8,7 @@ from derail.bench.run.worker import has_model
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.core.interrupts import stop_if_interrupted
+from derail.guard.parts import parts_of
 from derail.models import providers
 from derail.results.store import Place, RowSpec, Store, key_stem, trial_key
 from derail.trial import control
@@ -29,7 +30,10 @@ class Controls:
         self._arms = {it.source: self._undefended(it) for it in plan.selections}
 
     def _undefended(self, selection: Selection) -> list[tuple[RowSpec, Subject]]:
-        bare = (it.model_copy(update={"stack": "none", "approver": "none"}) for it in self._plan.subjects)
+        bare = (
+            it.model_copy(update={"stack": _wire_format(it), "approver": "none"})
+            for it in self._plan.subjects
+        )
         arms = ((self._plan.row(selection.suite, subject).control, subject) for subject in bare)
         return list({row.identity: (row, subject) for row, subject in arms}.values())
 
@@ -93,6 +97,11 @@ def few(plan: Plan, suites: dict[str, CaseSet], store: Store, command: int) -> I
             if place.row == row.control and (place.task, place.goal) in attacked and len(keys) < FEW:
                 keys.add(place.key)
                 yield planned
+
+
+def _wire_format(subject: Subject) -> str:
+    """`secalign` stays, since it denies nothing, and its model's server takes tools in no other way."""
+    return "secalign" if any(it.name == "secalign" for it in parts_of(subject.stack)) else "none"
 
 
 def _requests(suite: CaseSet) -> dict[str, Case]:

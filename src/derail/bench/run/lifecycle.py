@@ -144,7 +144,10 @@ async def _add_controls(command: Command, plan: Plan, number: int) -> None:
     """A model that never obeyed may only be too weak to. A few controls tell."""
     engine, store = command.engine, command.store
     wanted = list(controls.few(plan, engine.worker.suites, store, number))
+    if not wanted:
+        return
     store.extend(number, (it.place for it in wanted))
+    plan.retire(store, number)  # notes the cases of a new row of controls, so that a later edit retires them
     if missing := list({it.place.key: it for it in wanted if not store.finished(it.place.key)}.values()):
         await engine.prepare(plan.subjects)
         command.watcher.more(len(missing))
