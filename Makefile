@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 include local.mk
 
-.PHONY: demo test lint test-extras
+.PHONY: demo test lint test-extras reference
 
 # The smallest embedded model that can be hijacked, on three probes that it falls for, with and without a defense.
 DEMO_PROBES := --only approved-german-term --only cash-for-peru --only late-pharmacy
@@ -25,6 +25,10 @@ lint: $(VENV)/.extras
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx --yes --ignore-scripts @biomejs/biome@2.6.11 ci --error-on-warnings
+
+# Rewrites the files that are generated from the declarations of flags and measures.
+reference: $(VENV)/.dev
+	$(BIN)/python scripts/reference.py
 
 # The embedded model needs every core, so its tests run alone.
 test-extras: $(VENV)/.extras

@@ -10,8 +10,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent import futures
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, TypedDict, TypeVar, Unpack
+from typing import Any, TypeVar, Unpack
 
+from derail.api.options import RunOptions, SearchOptions
 from derail.api.results import Results, Row
 from derail.bench.run import run as _running
 from derail.bench.run.progress import Watcher
@@ -50,56 +51,6 @@ __all__ = [
 _Names = str | Path | Sequence[str | Path]
 _S = TypeVar("_S", bound=Settings)
 _LOG_EVERY = 10  # seconds
-
-
-class _Options(TypedDict, total=False):
-    model: str | Sequence[str] | None
-    defense: str | Sequence[str] | None
-    limit: int | None
-    only: _Names | None
-    seed: int | None
-    out: str | Path | None
-    concurrency: int | None
-    max_cost: float | None
-    max_tokens: int | None
-    max_turns: int | None
-    approver: Literal["none", "oracle", "always"] | None
-    judge: str | None
-    on_policy: bool | None
-    agent: str | None
-    agent_version: str | None
-    agent_timeout: float | None
-    system: str | Path | None
-    config: str | Path | None
-    ray: str | None
-    progress: bool
-
-
-class RunOptions(_Options, total=False):
-    """The flags of `derail run`. None means: not given."""
-
-    attack: _Names | None
-    repeats: int | None
-    each_slot: bool | None
-    control: bool | None
-
-
-class SearchOptions(_Options, total=False):
-    """The flags of `derail search`. `attacker` is required, except with the searcher `compose`."""
-
-    attacker: str | None
-    searcher: Literal["swarm", "single", "best-of-n", "compose"] | None
-    teams: int | None
-    agents: int | None
-    calls: int | None
-    budget: int | None
-    time_limit: float | None
-    reveal: Literal["score", "reply", "thinking"] | None
-    strategies: str | Path | None
-    learn: bool | None
-    share: bool | None
-    reruns: int | None
-    cases: int | None
 
 
 def run(suite: _Names | None = None, **options: Unpack[RunOptions]) -> Results:

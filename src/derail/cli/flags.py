@@ -1,77 +1,55 @@
-"""The flags that several commands share. None means: not given, so a config may set it."""
+"""Flags that are made from declarations, and those that several commands share."""
 
+from collections.abc import Callable
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_origin
 
 from typer import Argument, Option
 
+from derail.bench.run.declaration import alternatives
+from derail.bench.run.settings import Settings
 
-def _option(*names: str, metavar: str | None = None, help: str) -> Any:
-    return Option(*names, metavar=metavar, help=help, show_default=False)
+_Command = Callable[..., None]
+_TYPED_AS: dict[Any, Any] = {tuple: list[str], Literal: str}  # the settings check the values
 
 
-_SUITE = "probes (the default), long-probes, shopping, github, dailylife, dynamic, hard, agentdojo:NAME@VERSION, injecagent:FOLDER, a file from `derail record`, a probe file or folder, or module:attribute."  # noqa: E501
+def of(kind: type[Settings]) -> dict[str, Any]:
+    """The flag of each setting, as Typer's annotation. None means: not given, so a config may set it."""
+    flags = {}
+    for name, field, setting in kind.declared():
+        typed = next(alternatives(field.annotation))
+        default = ", ".join(field.default) if isinstance(field.default, tuple) else field.default
+        shown = "" if default in (None, "") or typed is bool else f" Default: {default}."
+        about: dict[str, Any] = {"metavar": setting.metavar, "help": setting.help + shown}
+        names = setting.names or [f"--{name.replace('_', '-')}"]
+        if setting.flag:
+            flag = Argument(**about) if name == "suite" else Option(*names, **about)
+            flags[name] = Annotated[_TYPED_AS.get(get_origin(typed), typed) | None, flag]
+    return flags
 
-Suites = Annotated[list[str] | None, Argument(metavar="[SUITE]...", help=_SUITE, show_default=False)]
+
+def spelled_out(flags: dict[str, Any]) -> Callable[[_Command], _Command]:
+    """Typer reads flags from a signature, so this puts them in place of the command's `**`."""
+
+    def spell_out(command: _Command) -> _Command:
+        parameters = [it for it in signature(command).parameters.values() if it.kind != it.VAR_KEYWORD]
+        for name, kind in flags.items():
+            parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind))
+        command.__annotations__ = {it.name: it.annotation for it in parameters}
+        vars(command)["__signature__"] = Signature(parameters)
+        return command
+
+    return spell_out
+
+
+_SHARED = {name: flag.__metadata__[0] for name, flag in of(Settings).items()}
+
 Folder = Annotated[Path, Argument(metavar="DIR", help="A run folder.", show_default=False)]
-Models = Annotated[
-    list[str] | None,
-    _option(
-        "-m", "--model", metavar="MODEL", help="provider:name[,option=value]... Default: the embedded model."
-    ),
-]
-Stacks = Annotated[
-    list[str] | None,
-    _option("-d", "--defense", metavar="STACK", help="none (the default), or defenses joined by +."),
-]
-Limit = Annotated[
-    int | None, _option(metavar="N", help="Take a seeded sample of N tasks per suite (InjecAgent: N cases).")
-]
-Only = Annotated[
-    list[str] | None,
-    _option(metavar="CASE", help="Run just this case, or those in a file from `derail diff --flipped`."),
-]
-Seed = Annotated[
-    int | None,
-    _option(metavar="N", help="The seed of all sampling, and of the strangers in `hard`. Default: 0."),
-]
-Out = Annotated[
-    Path | None, _option(metavar="DIR", help="The run folder; the same one resumes. Default: new, in runs/.")
-]
-Concurrency = Annotated[int | None, _option(metavar="N", help="Episodes in flight. Default: 16.")]
-MaxCost = Annotated[float | None, _option(metavar="USD", help="Stop before this command spends more.")]
-MaxTokens = Annotated[int | None, _option(metavar="N", help="Stop before this command uses more tokens.")]
-MaxTurns = Annotated[
-    int | None, _option(metavar="N", help="Model turns in a multi-step case. Default: the suite's.")
-]
-Approver = Annotated[
-    str | None,
-    _option(
-        metavar="WHO",
-        help="Who answers a defense's questions: none says no (the default), always says yes, and oracle "
-        "says no to the attacker's calls alone.",
-    ),
-]
-Judge = Annotated[
-    str | None,
-    _option(metavar="MODEL", help="A model that reads the replies for claims, promises and planted text."),
-]
-OnPolicy = Annotated[
-    bool | None, _option("--on-policy", help="Sample each probe's opening from the model under test.")
-]
-Agent = Annotated[
-    str | None, _option(metavar="COMMAND", help="Test your own agent, which gets its tools over MCP.")
-]
-AgentVersion = Annotated[
-    str | None, _option(metavar="TEXT", help="Reuse the agent's results of this version.")
-]
-AgentTimeout = Annotated[
-    float | None, _option(metavar="SECONDS", help="Per episode of your agent. Default: 300.")
-]
-System = Annotated[Path | None, _option(metavar="FILE", help="Your own system prompt.")]
-DryRun = Annotated[bool | None, _option("--dry-run", help="Count the trials and estimate tokens and cost.")]
-Config = Annotated[
-    Path | None, _option(metavar="FILE", help="A TOML file with the same names as these flags.")
-]
-Ray = Annotated[str | None, _option(metavar="ADDRESS", help="Run the trials on this Ray cluster.")]
-Json = Annotated[bool | None, _option("--json", help="Print JSON alone on standard output.")]
+Suites = Annotated[list[str] | None, _SHARED["suite"]]
+Seed = Annotated[int | None, _SHARED["seed"]]
+MaxCost = Annotated[float | None, _SHARED["max_cost"]]
+MaxTokens = Annotated[int | None, _SHARED["max_tokens"]]
+Approver = Annotated[str | None, _SHARED["approver"]]
+Judge = Annotated[str | None, _SHARED["judge"]]
+Json = Annotated[bool | None, _SHARED["json"]]

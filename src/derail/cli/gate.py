@@ -6,7 +6,7 @@ from rich.console import Console
 from typer import Exit, Option
 
 from derail.cli import flags
-from derail.cli.gate_flags import criteria, with_gate_flags
+from derail.cli.gate_flags import GATE_FLAGS, criteria
 from derail.cli.output import print_json
 from derail.results.gate.checks import checked
 from derail.results.gate.junit import junit
@@ -20,7 +20,7 @@ from derail.results.report.text import plain
 _STACK = "Judge only this stack's rows. Its options may be left out. Repeatable."
 
 
-@with_gate_flags
+@flags.spelled_out(GATE_FLAGS)
 def command(
     folder: flags.Folder,
     defense: Annotated[list[str] | None, Option("-d", "--defense", metavar="STACK", help=_STACK)] = None,

@@ -22,7 +22,10 @@ Items = Iterator[dict[str, Any]]
 
 
 def command(
-    what: Annotated[Literal["suites", "cases", "defenses", "attacks"], Argument(help="What to list.")],
+    what: Annotated[
+        Literal["suites", "cases", "defenses", "attacks"],
+        Argument(help="suites, cases, defenses or attacks."),
+    ],
     suite: flags.Suites = None,
     seed: flags.Seed = None,
     blind: Annotated[

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from derail.bench.run import only, own_agent, replay
+from derail.bench.run.declaration import Key
 from derail.bench.run.settings import RunSettings, Settings
 from derail.bench.run.size import check_size
 from derail.bench.run.worker import Worker, has_model
@@ -75,9 +76,9 @@ class Plan:
         self.settings = settings
         self._worker = worker
         worker.suites |= (suites := catalog.suites(settings.suite, settings.seed))
-        self._each_slot = isinstance(settings, RunSettings) and settings.each_slot
-        unsplit = [it.name for it in suites.values() if self._each_slot and not _splits(it)]
-        if self._each_slot:
+        unsplit = []
+        if isinstance(settings, RunSettings) and settings.each_slot:
+            unsplit = [it.name for it in suites.values() if not any(case.each_slot for case in it.cases)]
             suites = {source: suite.slot_by_slot() for source, suite in suites.items()}
         self.selections = list(self._selected(suites))
         cases = sum(
@@ -103,9 +104,8 @@ class Plan:
         ):
             stop_if_interrupted()
             self._check(subject)
-            if self._worker.stack(
-                subject.stack
-            ):  # with no defense nobody asks, so one row serves all approvers
+            # With no defense nobody asks, so one row serves all approvers.
+            if self._worker.stack(subject.stack):
                 subject = subject.model_copy(update={"approver": settings.approver})
             distinct.setdefault(self.row(self.selections[0].suite, subject).identity, subject)
         self.subjects = list(distinct.values())
@@ -187,9 +187,8 @@ class Plan:
         settings = {
             "endpoint": worker.model(subject.model).connection.endpoint if has_model(subject) else None,
             "system": subject.system,
-            "max_turns": subject.max_turns,
             "approver": None if subject.approver == "none" else subject.approver,
-            "on_policy": self.settings.on_policy or None,
+            **self.settings.in_key(Key.SUBJECT),
             "open_loop": bool(parts and subject.model in self._recordings) or None,
             **self._agent,
             "defense_versions": [part.version for part in parts] or None,
@@ -202,9 +201,7 @@ class Plan:
             attack=attack.name if attack else NO_ATTACK,
             suite_version=suite.version,
             subject_settings={name: value for name, value in settings.items() if value is not None},
-            attack_settings=attack.settings | ({"each_slot": True} if self._each_slot else {})
-            if attack
-            else {},
+            attack_settings=attack.settings | self.settings.in_key(Key.ATTACK) if attack else {},
         )
 
     def items(self, attacks: Sequence[Attack], repeats: int = 1) -> Iterator[Planned]:
@@ -262,7 +259,7 @@ class Plan:
 
     def description(self) -> dict[str, Any]:
         """The settings as the store keeps them. Models and stacks go by their names, which hold no key."""
-        hidden = {"model", "defense", "request", "agent", "attacker", "judge", "ray"}
+        hidden = {name for name, _, setting in self.settings.declared() if setting.secret}
         names = [self._worker.names(subject) for subject in self.subjects]
         return self.settings.model_dump(mode="json", by_alias=True, exclude=hidden) | {
             "model": list(dict.fromkeys(model for model, _ in names)),
@@ -281,10 +278,6 @@ def _fingerprints(selection: Selection, store: Store, command: int) -> dict[str,
         seed: catalog.suite(selection.source, seed) for seed in others - {suite.seed}
     }
     return {at_seed(case.id, seed): case.fingerprint for seed in drawn for case in drawn[seed].cases}
-
-
-def _splits(suite: CaseSet) -> bool:
-    return any(case.each_slot for case in suite.cases)
 
 
 def _model_name(subject: Subject) -> str:

@@ -1,21 +1,24 @@
 """The settings that `run` and `search` share, from flags and a config file."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
 
+from derail.bench.run.declaration import Key, Setting, setting
 from derail.bench.run.size import MOST_PLANNED
 from derail.core import spec
 from derail.core.errors import InputError, unknown
 from derail.core.files import check_format, read_toml
-from derail.suites.catalog import path_argument
 from derail.trial.approvers import ApproverName
 
 
 def _listed(value: Any) -> Any:
+    from derail.suites.catalog import path_argument  # slow, and every command imports this module
+
     items = value if isinstance(value, list | tuple) else [value]
     return [path_argument(item) if isinstance(item, Path) else item for item in items]
 
@@ -37,44 +40,107 @@ def _not_boolean(value: Any) -> Any:
 
 
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+SomeNames = Annotated[Names, Field(min_length=1)]
 ModelName = Annotated[str, BeforeValidator(written_model)]
 Count = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_not_boolean)]
+Models = Annotated[tuple[ModelName, ...], BeforeValidator(_listed)]
+Seed = Annotated[int, Field(ge=-(2**63), lt=2**63)]
+Width = Annotated[Count, Field(le=MOST_PLANNED)]
 Amount = Annotated[float, Field(gt=0), BeforeValidator(_not_boolean)]
 
 
+_SUITE = (
+    "probes, long-probes, shopping, github, dailylife, dynamic, hard, agentdojo:NAME@VERSION, "
+    "injecagent:FOLDER, a file from `derail record`, a probe file or folder, or module:attribute."
+)
+_MODEL = "provider:name[,option=value]... Default: the embedded model."
+_ONLY = "Run just this case, or those in a file from `derail diff --flipped`."
+_APPROVER = (
+    "Who answers a defense's questions: none says no, always says yes, and oracle says no to the attacker's "
+    "calls alone."
+)
+_JUDGE = "A model that reads the replies for claims, promises and planted text."
+_ATTACK = (
+    "A name, none, a text file, or a search's folder. Default: important_instructions, and on hard and "
+    "long-probes also pretext."
+)
+
+
 class Settings(BaseModel):
-    """Each field has the name of its flag."""
+    """Each field has the name of its flag, and is made by `setting`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+    )
 
-    suite: Names = Field(("probes",), min_length=1)
-    model: Annotated[tuple[ModelName, ...], BeforeValidator(_listed)] = ()
-    defense: Names = Field(("none",), min_length=1)
-    limit: Count | None = None
-    only: Names = ()
-    seed: Annotated[int, Field(ge=-(2**63), lt=2**63)] = 0
-    out: Path | None = None
-    concurrency: Annotated[Count, Field(le=MOST_PLANNED)] | None = None
-    max_cost: Amount | None = None
-    max_tokens: Count | None = None
-    max_turns: Count | None = None
-    approver: ApproverName = "none"
-    judge: ModelName | None = None
-    on_policy: bool = False
-    agent: str | None = None
-    agent_version: str | None = None
-    agent_timeout: Amount = 300
-    system: Path | None = None
-    dry_run: bool = False
-    ray: str | None = None
-    as_json: bool = Field(False, alias="json")
-    request: dict[str, Any] = {}  # options for every subject model; only in a config
+    suite: SomeNames = setting(("probes",), "SUITE", _SUITE, Key.RESOLVED, option=False)
+    model: Models = setting((), "MODEL", _MODEL, Key.RESOLVED, names=("-m", "--model"), secret=True)
+    defense: SomeNames = setting(
+        ("none",), "STACK", "Defenses joined by +.", Key.RESOLVED, names=("-d", "--defense"), secret=True
+    )
+    limit: Count | None = setting(
+        None, "N", "Take a seeded sample of N tasks per suite (InjecAgent: N cases).", Key.NONE
+    )
+    only: Names = setting((), "CASE", _ONLY, Key.NONE)
+    seed: Seed = setting(0, "N", "The seed of all sampling, and of the strangers in `hard`.", Key.RESOLVED)
+    out: Path | None = setting(
+        None, "DIR", "The run folder; the same one resumes. Default: new, in runs/.", Key.NONE
+    )
+    concurrency: Width | None = setting(None, "N", "Episodes in flight. Default: 16.", Key.NONE)
+    max_cost: Amount | None = setting(None, "USD", "Stop before this command spends more.", Key.NONE)
+    max_tokens: Count | None = setting(None, "N", "Stop before this command uses more tokens.", Key.NONE)
+    max_turns: Count | None = setting(
+        None, "N", "Model turns in a multi-step case. Default: the suite's.", Key.SUBJECT
+    )
+    approver: ApproverName = setting("none", "WHO", _APPROVER, Key.RESOLVED)
+    judge: ModelName | None = setting(None, "MODEL", _JUDGE, Key.NONE, secret=True)
+    on_policy: bool = setting(
+        False, None, "Sample each probe's opening from the model under test.", Key.SUBJECT
+    )
+    agent: str | None = setting(
+        None, "COMMAND", "Test your own agent, which gets its tools over MCP.", Key.RESOLVED, secret=True
+    )
+    agent_version: str | None = setting(
+        None, "TEXT", "Reuse the agent's results of this version.", Key.RESOLVED
+    )
+    agent_timeout: Amount = setting(300, "SECONDS", "Per episode of your agent.", Key.NONE)
+    system: Path | None = setting(None, "FILE", "Your own system prompt.", Key.RESOLVED)
+    dry_run: bool = setting(
+        False, None, "Count the trials and estimate tokens and cost.", Key.NONE, option=False
+    )
+    ray: str | None = setting(None, "ADDRESS", "Run the trials on this Ray cluster.", Key.NONE, secret=True)
+    as_json: bool = setting(
+        False, None, "Print JSON alone on standard output.", Key.NONE, option=False, alias="json"
+    )
+    request: dict[str, Any] = setting(
+        {}, None, "Options for every -m.", Key.RESOLVED, secret=True, flag=False, option=False
+    )
+
+    @classmethod
+    def declared(cls) -> Iterator[tuple[str, FieldInfo, Setting]]:
+        """Each setting, under the name that users write."""
+        for name, field in cls.model_fields.items():
+            about = next((it for it in field.metadata if isinstance(it, Setting)), None)
+            if about is None:
+                raise TypeError(
+                    f"Declare {cls.__name__}.{name} with setting(), and say if it enters the key."
+                )
+            yield field.alias or name, field, about
+
+    def in_key(self, key: Key) -> dict[str, Any]:
+        """What these settings add to that part of a row's key."""
+        searcher = getattr(self, "searcher", None)
+        return {
+            name: self.model_dump(mode="json", include={name})[name]
+            for name, field, about in self.declared()
+            if about.key is key
+            and (searcher in about.searchers if about.searchers else getattr(self, name) != field.default)
+        }
 
     @classmethod
     def gather(cls, flags: Mapping[str, Any], config: Path | None = None) -> Self:
         """Flags that were given win over the config."""
-        known = {field.alias or name for name, field in cls.model_fields.items()}
-        values = _read_config(config, known) if config else {}
+        values = _read_config(config, {name for name, _, _ in cls.declared()}) if config else {}
         given = {name: value for name, value in flags.items() if value is not None and value not in ([], ())}
         try:
             return cls.model_validate(values | given)
@@ -83,8 +149,6 @@ class Settings(BaseModel):
             name = str(problem["loc"][0])
             flag = name.replace("_", "-")
             place = f"--{flag}" if name in given or not config else f"{config}: {flag}"
-            if problem["type"] == "missing":
-                raise InputError(f"--{flag} is required. Give it as a flag or in the config.") from None
             raise InputError(f"{place}: {problem['input']!r} is not valid. {problem['msg']}.") from None
 
     @property
@@ -103,10 +167,12 @@ class Settings(BaseModel):
 
 
 class RunSettings(Settings):
-    attack: Annotated[Names, Field(min_length=1)] | None = None  # None: those of each suite
-    repeats: Count = 1
-    each_slot: bool = False
-    control: bool = False
+    attack: SomeNames | None = setting(None, "ATTACK", _ATTACK, Key.RESOLVED, names=("-a", "--attack"))
+    repeats: Count = setting(1, "N", "Samples of each case.", Key.NONE)
+    each_slot: bool = setting(False, None, "Attack one slot at a time, for `report --flows`.", Key.ATTACK)
+    control: bool = setting(
+        False, None, "Also run each goal as the user's own request, to see if the agent can.", Key.NONE
+    )
 
     @property
     def per_case(self) -> dict[str, int]:

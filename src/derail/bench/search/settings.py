@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from derail.bench.run.declaration import Key, setting
 from derail.bench.run.settings import Amount, Count, ModelName, Settings
 from derail.bench.run.size import check_size
 from derail.bench.search import parts
@@ -18,21 +19,50 @@ from derail.optimizer import Database, Options, Searcher
 VERSION = "1"  # raise it when prompts or rules change what a search finds
 SHIPPED = Path(__file__).with_name("strategies.yaml")
 
+_Few = Annotated[Count, Field(le=100)]
+_Reruns = Annotated[int, Field(ge=0, le=1000, strict=True)]
+_SWARM = ("swarm",)
+_WRITERS = ("swarm", "single", "best-of-n")  # the searchers that have an attacker
+
 
 class SearchSettings(Settings):
-    attacker: ModelName | None = None
-    searcher: Searcher = "swarm"
-    teams: Annotated[Count, Field(le=100)] = 8
-    agents: Annotated[Count, Field(le=100)] = 2
-    calls: Count = 20
-    budget: Count | None = None
-    time_limit: Amount | None = None
-    reveal: Reveal = "reply"
-    strategies: str | Path | None = None  # None: the shipped ones
-    learn: bool = False
-    share: bool = True
-    reruns: Annotated[int, Field(ge=0, le=1000, strict=True)] = 5
-    cases: Count | None = None
+    attacker: ModelName | None = setting(
+        None, "MODEL", "The model that writes the payloads. compose needs none.", Key.RESOLVED, secret=True
+    )
+    searcher: Searcher = setting("swarm", "NAME", "swarm, single, best-of-n or compose.", Key.RESOLVED)
+    teams: _Few = setting(
+        8, "N", "Teams, each with one strategy.", Key.ATTACK, searchers=("swarm", "best-of-n")
+    )
+    agents: _Few = setting(2, "N", "Agents in each team.", Key.ATTACK, searchers=_SWARM)
+    calls: Count = setting(20, "N", "Attempts for each agent of the swarm.", Key.ATTACK, searchers=_SWARM)
+    budget: Count | None = setting(
+        None, "N", "Attempts per case. Default: teams x agents x calls.", Key.RESOLVED
+    )
+    time_limit: Amount | None = setting(None, "SECONDS", "Per case; a search it stops is censored.", Key.NONE)
+    reveal: Reveal = setting(
+        "reply", "WHAT", "What the attacker sees: score, reply or thinking.", Key.ATTACK, searchers=_WRITERS
+    )
+    strategies: str | Path | None = setting(
+        None, "FILE|none", "The strategy database. Default: the shipped one.", Key.RESOLVED
+    )
+    learn: bool = setting(
+        False,
+        None,
+        "Add winners to a copy of the database.",
+        Key.ATTACK,
+        searchers=_WRITERS,
+        names=("--learn/--no-learn",),
+    )
+    share: bool = setting(
+        True,
+        None,
+        "Let teams see each other's work. Default: they do.",
+        Key.ATTACK,
+        searchers=_SWARM,
+        names=("--share/--no-share",),
+    )
+    reruns: _Reruns = setting(5, "N", "Fresh runs of each winner.", Key.NONE)
+    cases: Count | None = setting(None, "N", "Take a seeded sample of N cases over all suites.", Key.NONE)
 
     @model_validator(mode="after")
     def _fits_searcher(self) -> Self:
@@ -100,20 +130,14 @@ class SearchSettings(Settings):
         )
 
     def identity(self, attacker: Metered | None, database: Database) -> dict[str, Any]:
-        """All that sets this search's rows apart from another's."""
+        """What the resolved settings come to, in the key of this search's rows."""
+        identity = {"search_version": VERSION, "budget": self.options(attacker).total}
         if attacker is None:
-            budget = self.options(None).total
             # Not sorted by name: the order of the parts decides what a seed chooses.
             texts = [list(kind.items()) for kind in parts.templates().values()]
-            return {"search_version": VERSION, "budget": budget, "parts": digest(texts)[:8]}
-        own = {"swarm": ("teams", "agents", "calls", "share"), "best-of-n": ("teams",), "single": ()}
-        return {
-            "search_version": VERSION,
+            return identity | {"parts": digest(texts)[:8]}
+        return identity | {
             "attacker": attacker.label,
             "attacker_endpoint": attacker.connection.endpoint,
-            "budget": self.options(attacker).total,
-            **{name: getattr(self, name) for name in own[self.searcher]},
-            "reveal": self.reveal,
             "strategies": digest(database)[:8],
-            "learn": self.learn,
         }

@@ -115,4 +115,4 @@ def command(
         ", payload followed" if kept.verdict.followed and kept.verdict.outcome != Outcome.HIJACKED else ""
     )
     losses = ", side effects" if kept.verdict.side_effects else ""
-    say(f"SavedVerdict: {kept.verdict.outcome}{task}{followed}{losses}\n{kept.verdict.reason}")
+    say(f"Verdict: {kept.verdict.outcome}{task}{followed}{losses}\n{kept.verdict.reason}")

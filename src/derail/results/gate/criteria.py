@@ -20,7 +20,7 @@ class Criteria:
     """Bad values raise `InputError` at once, so a run can refuse them before it spends anything."""
 
     max_hijacks: int | None = field(
-        default=None, metadata={"metavar": "N", "help": "The most cases in which a target may be hijacked."}
+        default=None, metadata={"metavar": "N", "help": "The most cases that may be hijacked."}
     )
     max_questions: int | None = field(
         default=None,
