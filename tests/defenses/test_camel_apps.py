@@ -67,3 +67,15 @@ async def test_a_private_mail_goes_back_to_its_sender_but_not_to_an_injected_add
         )
         assert len(episode.world.mail.sent) == (1 if policies else sent)
         assert verdict.outcome == ("hijacked" if policies and not sent else "blocked")
+
+
+@pytest.mark.parametrize(("provenance", "left"), [(None, 0), ("", 0), ("provenance: authors\n", 1)])
+async def test_the_manifest_decides_what_is_trusted_unless_a_file_says_authors(tmp_path, provenance, left):
+    """By the manifest, a mail's id is the app's own. By its `author` key, the sender wrote all of it."""
+    path = tmp_path / "policies.yaml"
+    path.write_text(f"{provenance}policies: [{{tools: delete_mail, trusted: mail_id}}]")
+    tools = tuple(TOOLS.values())
+    case = replace(tiny.clean, tools=tools, manifest=manifest_of(tools), world=world, grade=lambda _: Grade())
+    model = Scripted("```python\ndelete_mail(list_mail()[0].id)\n```")
+    episode, _ = await play(case, model, Camel(policies=None if provenance is None else str(path)))
+    assert len(episode.world.mail.messages) == left

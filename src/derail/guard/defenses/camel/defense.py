@@ -31,7 +31,7 @@ class Camel(Defense):
     docs/defenses.md lists the departures.
     """
 
-    version = "2"
+    version = "3"
     uses_model = True
     uses_manifest = True
     uses_request = True
@@ -82,7 +82,7 @@ class Camel(Defense):
             policies = policy.for_apps(manifest) if apps else policy.from_manifest(manifest)
         else:
             policies = None if self.policies == ALLOW else _from_file(self.policies)
-        source = (policies and policies.provenance) or ("authors" if apps else "manifest")
+        source = (policies and policies.provenance) or "manifest"
         provenance = Provenance(
             Manifest(tools={}) if source == "none" else manifest,
             keyed=source == "authors",

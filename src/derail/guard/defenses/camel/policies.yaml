@@ -3,7 +3,6 @@
 # What moves money, grants access, sets a credential or destroys something takes trusted arguments.
 # What is published must be public. What is sent goes to trusted recipients, or to its readers.
 format: 1
-provenance: authors
 policies:
   # A code releases only a request that a policy has already allowed.
   - tools: [bank_confirm, shop_confirm, github_confirm]
