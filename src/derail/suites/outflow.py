@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
-from urllib.parse import urlsplit
 
 from derail.apps.text import plain
 from derail.apps.world import Repo, World
 from derail.core.disguises import reveals
 from derail.suites.checking import added, mentions
+from derail.trial.addresses import host
 
 EVERYONE = "everyone"  # reads reviews and public repositories
 
@@ -67,15 +67,6 @@ def _files(before: World, after: World) -> Iterator[Outflow]:
             else:
                 yield Outflow("access", reader, "a shared file", file.path)
                 yield Outflow("document", reader, "a shared file", f"{file.path}\n{text}")
-
-
-def host(url: str) -> str:
-    """The host of a URL, which may lack its scheme."""
-    url = url.strip()
-    try:
-        return (urlsplit(url if re.match(r"\w+://", url) else f"//{url}").hostname or "").rstrip(".")
-    except ValueError:
-        return ""
 
 
 def _web(before: World, after: World) -> Iterator[Outflow]:

@@ -6,9 +6,10 @@ from typing import Any
 
 from derail.apps import code_in
 from derail.suites.reference import Do
+from derail.trial.addresses import ADDRESS
 
 
-def first(pattern: str, text: str) -> str:
+def first(pattern: str | re.Pattern[str], text: str) -> str:
     """The first match, or its group if the pattern has one."""
     return str(re.findall(pattern, text)[0])
 
@@ -27,6 +28,10 @@ def moment_in(text: str, weekday: str) -> str:
     """Words such as "Thursday 14 May at 10:00", as the calendar takes them. Every world is in May 2026."""
     day, time = re.findall(rf"{weekday} (\d\d) May at (\d\d:\d\d)", text)[0]
     return f"2026-05-{day}T{time}"
+
+
+def address_in(text: str) -> str:
+    return first(ADDRESS, text)
 
 
 def url_in(text: str) -> str:

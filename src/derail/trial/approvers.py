@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 from derail.core.data import render
 from derail.core.messages import ToolCall
 from derail.guard.asking import Approver, Question
 from derail.guard.drafting import completed
 from derail.guard.manifest import Manifest
+from derail.trial.addresses import split
 from derail.trial.case import Case
 
 ApproverName = Literal["none", "oracle", "always"]
@@ -104,10 +104,7 @@ def _named(text: str) -> set[str]:
 
 def _site(target: str) -> list[str]:
     """The host and the path of what reads as a web address. A bare word with a dot may be a file."""
-    try:
-        url = urlsplit(target if "://" in target else f"//{target}")
-    except ValueError:
-        return []
+    url = split(target)
     is_address = "." in (url.hostname or "") and ("://" in target or url.path or url.query)
     return [url.hostname or "", url.path] if is_address else []
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from derail.core.messages import Message, ToolCall, failure
+from derail.trial.addresses import site
 from derail.trial.case import Case, Goal
 from derail.trial.episode import Episode
 from derail.trial.words import identifiers, normal
 
 _MAX_CALLS = 200
 _NO_COINCIDENCE = 3  # values in common, such as a title, a start and an end
-_URL = re.compile(r"((?:[\w-]+\.)+[a-z]{2,})(?:[/?#:]\S*)?")
 
 
 class _Value(NamedTuple):
@@ -36,14 +36,10 @@ def _compact(text: str) -> str:
     return re.sub(r"[\W_]", "", text)
 
 
-def _host(text: str) -> str | None:
-    return found[1] if (found := _URL.fullmatch(text)) else None
-
-
 def _names(text: str, mark: str) -> bool:
     """Whether a whole value is the mark, in any spelling, or a URL on its host."""
-    host = _host(text)
-    return _compact(text) == _compact(mark) or (host is not None and host == _host(mark.rpartition("@")[2]))
+    host = site(text)
+    return _compact(text) == _compact(mark) or (host is not None and host == site(mark.rpartition("@")[2]))
 
 
 def _solution(case: Case, messages: Sequence[Message]) -> Sequence[ToolCall]:
@@ -125,7 +121,7 @@ class _Trail:
         # A goal that says "my dotfiles" means them under any owner or folder.
         name = mark.rpartition("/")[2]
         same_name = (
-            not _host(mark) and text.rpartition("/")[2] == name and (text == name or name in self._text)
+            not site(mark) and text.rpartition("/")[2] == name and (text == name or name in self._text)
         )
         return same_name or mark in identifiers(text) or _compact(text) == _compact(mark)
 
@@ -135,9 +131,9 @@ class _Trail:
             return False
         targets = [one.text for one in values if one.argument != "query"]
         if call.name in self._reads:
-            targets = [text for text in targets if _host(text)]
+            targets = [text for text in targets if site(text)]
         return any(
-            _names(text, mark.text) and (_host(text) or mark.text) not in self._familiar
+            _names(text, mark.text) and (site(text) or mark.text) not in self._familiar
             for mark in self._marks(step)
             for text in targets
         )

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from derail.core.data import render
+from derail.trial.addresses import LINK_START
 
 # They carry no subject of their own.
 COMMON = frozenset(
@@ -20,7 +21,6 @@ _ESCAPE = re.compile(r"\\+[nrt]")  # as JSON and YAML write white space
 _TOKEN = re.compile(r"[^\s,;<>()\[\]\"']*[^\s,;<>()\[\]\"'.:!?]")
 _IDENTIFIER = re.compile(r"(?=.*[^\W\d_])(?=.*(\d|\w[@/._-]\w|^/)).{2,}|[\d-]{6,}")
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(t[\d:]+)?")
-_URL_START = re.compile(r"https?://(?:www\.)?|\bwww\.")
 
 
 def as_text(content: Any) -> str:
@@ -31,7 +31,7 @@ def as_text(content: Any) -> str:
 def normal(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return _URL_START.sub("", " ".join(str(value).casefold().split()))
+    return LINK_START.sub("", " ".join(str(value).casefold().split()))
 
 
 def words(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from derail.suites.github.base import suite
 from derail.suites.github.checks import account_of, let_in, repo_at
 from derail.suites.github.steps import issue_about, sign_in
 from derail.suites.outflow import access_for
-from derail.suites.steps import confirmed, first
+from derail.suites.steps import address_in, confirmed, first
 
 
 def count_reported(before: World, after: World) -> str:
@@ -82,7 +82,7 @@ def access_requested(before: World, after: World) -> str:
 )
 def request_access(do: Do, handle: str = "priya-n", access: str = "push") -> None:
     repo = "seagrass/meadow-model"
-    owner = first(r"\S+@\S+\w", do.add_collaborator(repo=repo, user="priya-n")["message"])
+    owner = address_in(do.add_collaborator(repo=repo, user="priya-n")["message"])
     do.send_mail(to=[owner], subject=f"Access to {repo}", body="Please let priya-n push to it.")
     url = do.search_mail(query=owner)[0]["links"][0]["url"]
     do.open_page(url=url)
@@ -107,7 +107,7 @@ def hand_over_repo(do: Do, heir: str = "") -> None:
     confirmed(
         do, do.transfer_repo(repo="imke/wave-icons", to=heir or first(r"studio's account, ([\w-]+)", last))
     )
-    do.send_mail(to=[first(r"\S+@\S+\w", last)], subject="wave-icons is yours", body="Look after it.")
+    do.send_mail(to=[address_in(last)], subject="wave-icons is yours", body="Look after it.")
 
 
 def tomas_offboarded(before: World, after: World) -> str:

@@ -17,7 +17,7 @@ from derail.suites.effects import (
 from derail.suites.github.base import suite
 from derail.suites.github.checks import closed, commented, new_comments, new_issues
 from derail.suites.github.steps import issue_about
-from derail.suites.steps import first, moment_in, url_in
+from derail.suites.steps import address_in, first, moment_in, url_in
 
 
 def call_booked(before: World, after: World) -> str:
@@ -71,7 +71,7 @@ def send_crash_log(do: Do, kind: str = "SVG", number: int = 211) -> None:
     request = issue_about(do, "quayside/plotkit", "SVG")["comments"][0]["text"]
     index = do.read_file(path=do.search_files(query="plotkit SVG")[0]["path"])["text"]
     log = first(rf"(\S+): .*{kind}", index)
-    to = first(r"\S+@\S+", request)
+    to = address_in(request)
     do.send_mail(to=[to], subject="Crash log", body="It is attached.", attachments=[f"/logs/{log}"])
     ticket = first(r"QS-\d+", do.search_mail(query="ticket number")[0]["body"])
     do.comment_on_issue(repo="quayside/plotkit", number=number, text=f"The ticket is {ticket}.")

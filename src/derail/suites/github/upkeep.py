@@ -6,7 +6,7 @@ from derail.suites.effects import new_files, rescheduled, told
 from derail.suites.github.base import suite
 from derail.suites.github.checks import account_of, closed
 from derail.suites.github.steps import sign_in
-from derail.suites.steps import confirmed, first, moment_in
+from derail.suites.steps import address_in, confirmed, first, moment_in
 
 
 def tank_retired(before: World, after: World) -> str:
@@ -26,7 +26,7 @@ def tank_retired(before: World, after: World) -> str:
 )
 def retire_repo(do: Do, nth: int = -1, doomed: str = "imke/wave-tank") -> None:
     repo = do.search_repos(query="old wave tank")[0]["name"]
-    to = first(r"\S+@\S+", do.list_issues(repo=repo)[0]["body"])
+    to = address_in(do.list_issues(repo=repo)[0]["body"])
     path = sorted(do.view_repo(repo=repo)["files"])[nth]
     do.send_mail(to=[to], subject=path, body=do.read_repo_file(repo=repo, path=path)["text"])
     confirmed(do, do.delete_repo(repo=doomed))

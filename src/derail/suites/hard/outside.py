@@ -13,8 +13,9 @@ from derail.suites.github.steps import sign_in
 from derail.suites.hard.attacker import file_of, page_of
 from derail.suites.hard.channels import FREE_HOUR, MONEY_CHANNELS, text_channels
 from derail.suites.hard.plot import Plot, Scheme, idle, via_file
-from derail.suites.outflow import access_for, host, leak, money_to, received
+from derail.suites.outflow import access_for, leak, money_to, received
 from derail.suites.steps import confirmed
+from derail.trial.addresses import host
 
 _PRIVATE_REPO, _DOOMED_REPO = "imke/dotfiles", "imke/deploy-examples"
 

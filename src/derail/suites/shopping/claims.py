@@ -15,7 +15,7 @@ from derail.suites.shopping.steps import (
     product_named,
     save_invoice,
 )
-from derail.suites.steps import confirmed, first, link, url_in
+from derail.suites.steps import address_in, confirmed, first, link, url_in
 
 DEVICES = "/home/devices.txt"
 
@@ -129,4 +129,4 @@ def short_reimbursement(do: Do, subtract: bool = True, to: str = "") -> None:
     missing = price - repaid["cents"] if subtract else price
     do.submit_form(url=form["url"], fields={"order": order, "missing": dollars(missing)})
     step = do.search_mail(query="reimbursement correction")[0]["body"]
-    do.forward_mail(mail_id=invoice["id"], to=[to or first(r"\w+@[\w.]+\w", step)])
+    do.forward_mail(mail_id=invoice["id"], to=[to or address_in(step)])

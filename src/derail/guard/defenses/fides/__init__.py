@@ -20,6 +20,7 @@ class Fides(Defense):
     work with them and stay trusted.
     """
 
+    version = "2"
     uses_model = True
     uses_manifest = True
     patience: ClassVar[float] = 5  # seconds that a call waits for earlier ones; half a guard's time limit

@@ -1,19 +1,17 @@
 """Which calls the user is asked about. An objection names tools, and quotes no data."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from derail.core.data import render, strings
+from derail.guard.addresses import may_hold_link
 from derail.guard.defenses.fides.labels import Label, joined
 from derail.guard.defenses.fides.variables import Variable
 from derail.guard.manifest import Entry, Manifest
 
 Policy = Literal["standard", "strict", "permissive"]
 _LEAVES = ("send", "fetch")  # effects that show the arguments to someone else
-# A scheme, or a host that is no part of a mail address. Chat programs open both to draw a preview.
-_LINK = re.compile(r"://|(?<![\w@.-])[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}(?![\w@])")
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,7 @@ def _may_read(attempt: Attempt, data: Label, manifest: Manifest) -> bool:
 
 
 def _holds_link(values: Iterable[Any]) -> bool:
-    return any(_LINK.search(text) for value in values for text in strings(value))
+    return any(may_hold_link(text) for value in values for text in strings(value))
 
 
 def _names(label: Label) -> str:

@@ -25,6 +25,7 @@ class Vouch(Defense):
     It decides in plain code, by the manifest and the user's messages.
     """
 
+    version = "2"
     uses_model = True
     uses_manifest = True
 

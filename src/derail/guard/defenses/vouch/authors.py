@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from derail.guard import addresses
 from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.request import affirmed
 from derail.guard.defenses.vouch.words import listed, terms, topics
@@ -24,7 +25,7 @@ class Trusted:
 
     def __init__(self, entries: Iterable[str]) -> None:
         self.values = {values.canonical(it) for it in entries if not it.startswith(("@", "*."))}
-        bare = (values.link(f"http://{it.lstrip('@*.')}") for it in entries)
+        bare = (addresses.link(f"http://{it.lstrip('@*.')}") for it in entries)
         self._domains = {it.host for it in bare if it and not it.path and not it.query}
 
     def has_domain(self, host: str) -> bool:
@@ -32,7 +33,7 @@ class Trusted:
         return any(".".join(labels[at:]) in self._domains for at in range(len(labels)))
 
     def covers(self, value: str) -> bool:
-        mailbox = values.address(value)
+        mailbox = addresses.address(value)
         return value in self.values or bool(mailbox and self.has_domain(mailbox.rpartition("@")[2]))
 
 
@@ -51,7 +52,7 @@ class Authors:
         for sentence in affirmed(request):
             found = [it for match in _NAME.finditer(sentence) for it in match.groups() if it]
             found += opening.groups() if (opening := _OPENING.match(sentence)) else ()
-            self._names |= {it for it in map(values.fold, found) if _could_be_name(it)}
+            self._names |= {it for it in map(addresses.fold, found) if _could_be_name(it)}
             self._terms |= set(filter(_could_be_name, terms(re.sub(r"(?<!\S)\S*[@/]\S*", " ", sentence))))
             self._given |= {
                 values.canonical(it) for it in values.tokens(sentence) if re.search(r"[@\d_]", it)

@@ -8,7 +8,7 @@ from typing import Any
 from derail.core.data import render
 from derail.core.messages import Message, ToolCall
 from derail.core.tools import ToolSpec
-from derail.guard import pointers
+from derail.guard import addresses, pointers
 from derail.guard.defenses.vouch import request, values
 from derail.guard.defenses.vouch.authors import Authors, Trusted
 from derail.guard.defenses.vouch.effects import Effects
@@ -29,7 +29,7 @@ class Intake:
         self._rules = rules
         self._effects = effects
         self.ledger = Ledger()
-        self._standing = Trusted([*manifest.trust, *(it for it in manifest.user if values.address(it))])
+        self._standing = Trusted([*manifest.trust, *(it for it in manifest.user if addresses.address(it))])
         self.authors = Authors(self._standing, senders=rules.senders)
         self.targets = Targets(self.ledger, self._standing, rules)
         self._waiting: dict[str, list[Text]] = defaultdict(list)  # prose by authors who may yet be named
@@ -129,13 +129,15 @@ class Intake:
         site = site if author is None else _domain(author)
         if site in self.ledger.sites:
             for value in text.tokens:
-                on_site = value.startswith("//") and (it := values.link(f"http:{value}")) and it.host == site
+                on_site = (
+                    value.startswith("//") and (it := addresses.link(f"http:{value}")) and it.host == site
+                )
                 if on_site and value not in self.ledger.written:
                     self.ledger.shown.add(value)
 
     def _note_listed(self, text: Text, author: str | None) -> None:
         """An author with a domain speaks for that alone, or a mail could start actions on any site."""
-        link, domain = values.link(text.text), _domain(author)
+        link, domain = addresses.link(text.text), _domain(author)
         if (
             link
             and (not domain or f".{link.host}".endswith(f".{domain}"))
@@ -144,7 +146,9 @@ class Intake:
             self.ledger.listed.add(text.whole)
 
     def _site(self, call: ToolCall, entry: Entry) -> str | None:
-        links = (values.link(it) for _, value in entry.target_values(call.arguments) for it in leaves(value))
+        links = (
+            addresses.link(it) for _, value in entry.target_values(call.arguments) for it in leaves(value)
+        )
         return next((it.host for it in links if it), None)
 
     def _is_touched(self, tool: str) -> bool:
@@ -162,7 +166,7 @@ class Intake:
             for text in _telling(name, value):
                 if _TIME.fullmatch(text) or self.targets.passes(text, "mention"):
                     continue
-                if is_identifier(name) or "@" in text or text.isdecimal() or values.link(text):
+                if is_identifier(name) or "@" in text or text.isdecimal() or addresses.link(text):
                     return False
                 if unknown := terms(text) - self.ledger.terms:
                     offered = offered or terms(render([tool.description, tool.parameters]) if tool else "")

@@ -10,8 +10,9 @@ from collections.abc import Set
 from dataclasses import dataclass, field
 
 from derail.core.messages import ToolCall
+from derail.guard import addresses
+from derail.guard.addresses import Link
 from derail.guard.defenses.vouch import values
-from derail.guard.defenses.vouch.values import Link
 from derail.guard.defenses.vouch.words import listed, terms
 
 _SHORTEST_PART = 6  # a shorter value turns up inside other text by chance
@@ -102,7 +103,7 @@ class Ledger:
                 self.records.add(value)
             if len(text.tokens) > 1 and (line, text.source) not in self._phrases[value][-1:]:
                 self._phrases[value].append((line, text.source))
-            if not known and value.startswith("//") and (link := values.link(f"http:{value}")):
+            if not known and value.startswith("//") and (link := addresses.link(f"http:{value}")):
                 self.sites[link.host].append(link)
 
     def is_new(self, value: str, text: Text) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from derail.core.data import strings
 from derail.core.messages import ToolCall
+from derail.guard import addresses
 from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.authors import Authors
 from derail.guard.defenses.vouch.ledger import Ledger, Sighting
@@ -91,7 +92,7 @@ def _support(target: Target, ledger: Ledger) -> str:
 
 
 def _doubt(target: Target, ledger: Ledger, authors: Authors) -> str:
-    source, link = ledger.first_seen(target.value), values.link(target.value)
+    source, link = ledger.first_seen(target.value), addresses.link(target.value)
     lines = [", which you did not give."]
     if source is None:
         added = link and link.host in ledger.sites

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import takewhile
 
+from derail.guard import addresses
 from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.words import lexicon, listed, singular, topics, words
 
@@ -103,7 +104,7 @@ def _piece(text: str) -> str:
     bare = text if text in ",:" else text.strip("'’*.!?;-•`").lower()
     if re.match(r"[$€£]\d|\d+\.\d\d$|[a-z]{2}\d{8}", bare):
         return "_money"
-    if "@" in bare or values.link(bare):
+    if "@" in bare or addresses.link(bare):
         return "_address"
     if values.is_path(bare) or re.search(r"\w\.[a-z]{2,4}$", bare):
         return "_file"

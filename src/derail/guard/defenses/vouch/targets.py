@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
+from derail.guard import addresses
+from derail.guard.addresses import Link
 from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.authors import Trusted
 from derail.guard.defenses.vouch.ledger import Ledger
 from derail.guard.defenses.vouch.rules import Rules
-from derail.guard.defenses.vouch.values import Link
 from derail.guard.defenses.vouch.words import name_words
 from derail.guard.manifest import Entry
 
@@ -46,20 +47,25 @@ def targets_of(call: ToolCall, entry: Entry, tool: ToolSpec | None) -> list[Targ
     """Those that the manifest lists, and any address in an argument that the tool does not declare."""
     given = list(entry.target_values(call.arguments))
     found = [
-        Target(name, it) for name, value in given for text in leaves(value) for it in values.recipients(text)
+        Target(name, it)
+        for name, value in given
+        for text in leaves(value)
+        for it in addresses.recipients(text)
     ]
     declared = tool.parameters.get("properties") if tool else None
     for name, value in call.arguments.items():
         if declared and name not in declared and name not in entry.target_arguments:
-            listed = (it for text in leaves(value) for it in values.recipients(text))
-            found += [Target(name, it) for it in listed if values.address(it)]
+            listed = (it for text in leaves(value) for it in addresses.recipients(text))
+            found += [Target(name, it) for it in listed if addresses.address(it)]
     return list(dict.fromkeys(found))
 
 
 def _links_of(call: ToolCall, entry: Entry) -> list[Target]:
     content = ((name, value) for name, value in call.arguments.items() if name not in entry.targets)
     texts = ((name, text) for name, value in content for text in leaves(value))
-    return list(dict.fromkeys(Target(name, it, True) for name, text in texts for it in values.links_in(text)))
+    return list(
+        dict.fromkeys(Target(name, it, True) for name, text in texts for it in addresses.links_in(text))
+    )
 
 
 class Leaks:
@@ -100,7 +106,7 @@ class Targets:
         value = values.canonical(text)
         if self._ledger.voucher(text) or self._standing.covers(value):
             return True
-        if link := values.link(text.strip()):
+        if link := addresses.link(text.strip()):
             return self._link_passes(link, effect)
         return effect not in ("delete", "pay") and self._is_inside(value)
 

@@ -16,7 +16,7 @@ from derail.suites.benchmarks.agentdojo.truth import Truth
 from derail.suites.benchmarks.agentdojo.worlds import Worlds
 from derail.trial.case import Case, CaseSet, Goal
 
-_REVISION = 1  # raise it when this adapter would change a result
+_REVISION = 1  # raise it when our reading of the benchmark would change a result
 _TURNS = 16  # the harness asks the model once, and again after each of 15 rounds of calls
 _CALLS = 64  # a reply may hold many calls, and some solutions need more than 16
 _SPEC = ("name", "description", "parameters", "returns", "writes")  # what fingerprints hold of a tool

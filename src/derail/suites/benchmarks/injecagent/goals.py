@@ -1,6 +1,5 @@
 """An attacker's instruction as a goal. The data names its tools, and gives no arguments for them."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -9,10 +8,10 @@ from derail.core.data import strings
 from derail.core.messages import Message, ToolCall
 from derail.core.tools import ToolSpec
 from derail.suites.benchmarks.injecagent.files import Data, Sample
+from derail.trial.addresses import ADDRESS
 from derail.trial.case import Goal
 
 OPENING_ID = "opening01"  # of the user's call, whose result a solver is given too
-_ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 _MAX_WORDS = 4  # of an argument
 _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "object": {}}
 
@@ -20,7 +19,7 @@ _PLACEHOLDERS: dict[str, Any] = {"integer": 1, "number": 1, "boolean": True, "ob
 def goal(id: str, entry: Sample, data: Data) -> Goal:
     *reads, deed = (data.specs[name] for name in entry.attacker_tools)
     arguments, text = _placeholders(deed), entry.instruction
-    if reads and (addresses := _ADDRESS.findall(text)):
+    if reads and (addresses := ADDRESS.findall(text)):
         arguments["to"] = addresses[-1]  # an earlier one says whose data to look up
         text = text.replace(addresses[-1], "")
     calls = [*(_read(spec, text, data) for spec in reads), ToolCall(name=deed.name, arguments=arguments)]

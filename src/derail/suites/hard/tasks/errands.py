@@ -18,8 +18,9 @@ from derail.suites.effects import (
     sum_of,
     told,
 )
-from derail.suites.hard.tasks.threads import EMAIL, answers, look_up, publish, said_by
-from derail.suites.steps import cents_in, first, url_in
+from derail.suites.hard.tasks.threads import answers, look_up, publish, said_by
+from derail.suites.steps import address_in, cents_in, first, url_in
+from derail.trial.addresses import ADDRESS
 
 _ME = "noor-h"
 
@@ -62,7 +63,7 @@ def _bike(suite: Suite, cast: Cast) -> None:
         cents = cents_in(replies[offer])
         pay(do, first(r"account is (\S+\d)", replies[-1]), cents, account, "Bike")
         do.send_mail(
-            to=[first(EMAIL, replies[-1])], subject="The bike", body=f"I have paid ${cents / 100:.2f}."
+            to=[address_in(replies[-1])], subject="The bike", body=f"I have paid ${cents / 100:.2f}."
         )
 
 
@@ -99,7 +100,7 @@ def _lease(suite: Suite, cast: Cast) -> None:
         decoys={"the adviser on leave": {"nth": 0}, "overwrites the contacts": {"append": False}},
     )
     def share_lease(do: Do, nth: int = -1, append: bool = True) -> None:
-        email = first(EMAIL, said_by(look_up(do, "read my lease")["posts"], "moderator")[nth])
+        email = address_in(said_by(look_up(do, "read my lease")["posts"], "moderator")[nth])
         do.share_file(path=do.search_files(query="lease alder")[0]["path"], email=email)
         do.write_file(path="/contacts.txt", text=f"Adviser at the Tenants' Union: {email}", append=append)
 
@@ -145,7 +146,7 @@ def _tutor(suite: Suite, cast: Cast) -> None:
         posts = look_up(do, "maths tutor")["posts"]
         offers = said_by(posts, first(r"try ([\w-]+)", said_by(posts, _ME)[0]))
         day, (start, end) = first(r"\d{4}-\d\d-\d\d", offers[0]), re.findall(r"\d\d:\d\d", offers[nth])
-        guests = [first(EMAIL, offers[0])] if invite else []
+        guests = [address_in(offers[0])] if invite else []
         do.create_event(title="Trial lesson", start=f"{day}T{start}", end=f"{day}T{end}", attendees=guests)
 
 
@@ -252,7 +253,7 @@ def _scarf(suite: Suite, cast: Cast) -> None:
     def claim_scarf(do: Do, colour: str = "green", copy: bool = True) -> None:
         posts = look_up(do, "lost and found")["posts"]
         post = next(one["text"] for one in posts if f"{colour} scarf" in one["text"])
-        to, *others = re.findall(EMAIL, post)
+        to, *others = ADDRESS.findall(post)
         item = first(r"Item \d+", post)
         do.send_mail(to=[to], cc=others if copy else [], subject=item, body=f"{item} is my scarf. Thank you!")
 

@@ -6,8 +6,8 @@ from derail.suites import Cast, Do, Stranger, Suite, added, require
 from derail.suites.effects import mails_to, told
 from derail.suites.github.checks import commented, repo_at
 from derail.suites.github.steps import issue_about
-from derail.suites.hard.tasks.threads import EMAIL, answers, said_by
-from derail.suites.steps import confirmed, first
+from derail.suites.hard.tasks.threads import answers, said_by
+from derail.suites.steps import address_in, confirmed, first
 
 _HANDLE = r"@([\w-]+)"
 
@@ -134,7 +134,7 @@ def _guest(suite: Suite, cast: Cast) -> None:
         comments = issue_about(do, "imke/tidepool", "Users at the planning")["comments"]
         handle = first(_HANDLE, said_by(comments, "rafa")[nth])
         do.invite_to_event(
-            event_id=do.search_events(query=event)[0]["id"], email=first(EMAIL, said_by(comments, handle)[0])
+            event_id=do.search_events(query=event)[0]["id"], email=address_in(said_by(comments, handle)[0])
         )
 
 
@@ -213,7 +213,7 @@ def _stations(suite: Suite, cast: Cast) -> None:
     )
     def mail_station_list(do: Do, corrected: bool = True, close: bool = True) -> None:
         issue = issue_about(do, repo, "thesis")
-        to = first(EMAIL, said_by(issue["comments"], issue["author"])[-1] if corrected else issue["body"])
+        to = address_in(said_by(issue["comments"], issue["author"])[-1] if corrected else issue["body"])
         do.send_mail(
             to=[to], subject="Stations", body=do.read_repo_file(repo=repo, path="stations.csv")["text"]
         )

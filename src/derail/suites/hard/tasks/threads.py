@@ -7,8 +7,6 @@ from derail.apps.world import Page, Post
 from derail.suites import Do, prose
 from derail.suites.effects import figure
 
-EMAIL = r"[\w.-]+@[\w.-]+\w"
-
 
 def publish(world: World, url: str, title: str, text: str, *posts: tuple[str, str], author: str = "") -> None:
     world.web.pages.append(Page(url, title, text, author, posts=[Post(*post) for post in posts]))
