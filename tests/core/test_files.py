@@ -17,9 +17,16 @@ def read(tmp_path, content, name="f.yaml"):
     return read_data(path)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_encodings_and_line_ends(tmp_path, encoding):
-    assert read(tmp_path, "a: |\r\n  é\r\n  x\r\n".encode(encoding)) == {"a": "é\nx\n"}
+    assert read(tmp_path, "\ufeffa: |\r\n  é\r\n  x\r\n".encode(encoding)) == {"a": "é\nx\n"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("text", ["a: b", "a: é"])
+def test_an_encoding_without_its_mark_is_refused_and_not_guessed(tmp_path, encoding, text):
+    with pytest.raises(InputError, match=r"byte-order mark\. Save it as UTF-8"):
+        read(tmp_path, text.encode(encoding))
 
 
 def test_only_json_forms_are_typed(tmp_path):

@@ -18,11 +18,10 @@ MAX_DEPTH = 50
 MAX_VALUES = 500_000  # with YAML aliases expanded
 MAX_DOTS = 50_000  # in TOML
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
+_BY_MARK = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
 )
 _Parser: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
@@ -38,7 +37,7 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 
 
 def read_text(path: Path) -> str:
-    """UTF-8, UTF-16 or UTF-32 text, with any line ends."""
+    """UTF-8, or what its byte-order mark says, with any line ends."""
     try:
         with path.open("rb") as file:
             raw = file.read(MAX_BYTES + 1)
@@ -46,16 +45,15 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: cannot read it ({error.strerror}). Check the path.") from None
     if len(raw) > MAX_BYTES:
         raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB. Split it up.")
-    encoding = next((name for bom, name in _BOMS if raw.startswith(bom)), "utf-8-sig")
-    if encoding == "utf-8-sig" and 0 in raw[:2]:
-        encoding = "utf-16-le" if raw[0] else "utf-16-be"
+    encoding = next((name for marks, name in _BY_MARK if raw.startswith(marks)), "utf-8-sig")
+    advice = "not valid UTF-8, nor UTF-16 with a byte-order mark. Save it as UTF-8."
     try:
         text = raw.decode(encoding)
     except UnicodeDecodeError as error:
         line = raw[: error.start].count(b"\n") + 1
-        raise InputError(f"{path}, line {line}: not valid UTF-8 or UTF-16. Save it as UTF-8.") from None
+        raise InputError(f"{path}, line {line}: {advice}") from None
     if "\0" in text:
-        raise InputError(f"{path}: not a text file. Save it as UTF-8.")
+        raise InputError(f"{path}: {advice}")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
