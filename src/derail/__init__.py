@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from derail import api
-    from derail.core.errors import DerailError, InputError
+    from derail.core.errors import DerailError, FatalError, InputError, ModelError
     from derail.core.messages import Message, ToolCall, Usage
-    from derail.core.model import Reply, Request
+    from derail.core.model import Provider, Reply, Request
     from derail.core.tools import ToolSpec
     from derail.guard.asking import Question
     from derail.guard.blocking import BlockingSession
@@ -35,9 +35,12 @@ _HOMES = {
     "Note": "guard.defense",
     "DerailError": "core.errors",
     "InputError": "core.errors",
+    "FatalError": "core.errors",
+    "ModelError": "core.errors",
     "Message": "core.messages",
     "ToolCall": "core.messages",
     "Usage": "core.messages",
+    "Provider": "core.model",
     "Request": "core.model",
     "Reply": "core.model",
     "ToolSpec": "core.tools",
@@ -48,14 +51,17 @@ __all__ = [
     "CallResult",
     "Defense",
     "DerailError",
+    "FatalError",
     "Guard",
     "GuardSession",
     "InputError",
     "Message",
+    "ModelError",
     "NextCall",
     "NextReply",
     "NextRun",
     "Note",
+    "Provider",
     "Question",
     "Reply",
     "Request",

@@ -11,7 +11,6 @@ from derail.core.messages import ToolCall, assistant, result, system, user
 from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
 from derail.models import providers
-from derail.models.openai import connect
 from support import tiny
 from support.probe_files import EXAMPLE
 from support.server import Raw, calls, fails, says
@@ -27,8 +26,8 @@ async def model(server, monkeypatch):
 
     def make(provider="openai", name="m", **options):
         options = {"base_url": server.url, "api_key_env": "TEST_KEY", **options}
-        opened.append(connect(ModelSpec(provider, name, options)))
-        return opened[-1].model
+        opened.append(providers.connect(ModelSpec(provider, name, options)))
+        return opened[-1]
 
     yield make
     for connection in opened:
@@ -236,6 +235,6 @@ def test_a_provider_declares_its_own_variables_and_no_others(server, provider):
     keys |= {"azure": "AZURE_OPENAI_API_KEY", "bedrock": "AWS_SECRET_ACCESS_KEY", "named": "MINE"}
     declared = providers.connect(
         ModelSpec(provider, "m", {"base_url": server.url, "api_key_env": "MINE"})
-    ).variables
+    ).uses_variables
     sent = {name for name, key in keys.items() if any(fnmatchcase(key, it) for it in declared)}
     assert sent == {provider, "named"} | ({"google"} if provider == "vertex" else set())

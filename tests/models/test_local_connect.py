@@ -4,7 +4,7 @@ import pytest
 
 from derail.core.errors import InputError
 from derail.core.model import ModelSpec
-from derail.models.local import connect, provider, weights
+from derail.models.local import provider, weights
 
 
 @pytest.fixture(autouse=True)
@@ -15,7 +15,7 @@ def no_engine_needed(monkeypatch, tmp_path):
 
 
 def local(name="", **options):
-    return connect(ModelSpec("local", name, options))
+    return provider.LocalModel(ModelSpec("local", name, options))
 
 
 def test_connecting_names_the_default_and_fetches_nothing(tmp_path):

@@ -13,7 +13,7 @@ from derail.core import spec
 from derail.core.errors import FatalError, InputError, ModelError
 from derail.core.messages import Message, ToolCall, assistant, result, system, user
 from derail.core.model import ModelSpec, Request
-from derail.models.openai import connect
+from derail.models.providers import connect
 from support import tiny
 from support.scripted import play
 from support.server import Raw, Server, calls, fails, says
@@ -39,7 +39,7 @@ async def model(server):
 
     def make(provider="openai", name="m", **options):
         opened.append(connect(ModelSpec(provider, name, {"base_url": server.url, **options})))
-        return opened[-1].model
+        return opened[-1]
 
     yield make
     for connection in opened:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
@@ -68,27 +69,33 @@ class ModelSpec:
     name: str
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def head(self) -> str:
+        return f"{self.provider}:{self.name}"
+
     def __str__(self) -> str:
-        return spec.unparse(f"{self.provider}:{self.name}", self.options)
+        return spec.unparse(self.head, self.options)
 
 
-async def _nothing() -> None:
-    pass
+class Provider(ABC):
+    """The way to one model. Making one is cheap, and contacts nothing."""
 
-
-@dataclass(frozen=True)
-class Connection:
-    """What a provider's `connect(spec)` returns. Making one is cheap, and contacts nothing."""
-
-    model: Model
-    name: str  # the model's name, with a default filled in
-    endpoint: str  # where requests go, free of credentials; part of each trial's key
+    name = ""  # the model's name, with a default filled in
+    endpoint = ""  # where requests go, free of credentials; part of each trial's key
     secrets: tuple[str, ...] = ()  # removed from every error message
-    free: bool = False  # known to cost nothing
+    free = False  # known to cost nothing
     concurrency: int | None = None  # the most requests that it can usefully serve at once
-    prepare: Callable[[], Awaitable[None]] = _nothing  # downloads, loads, checks for a key
-    close: Callable[[], Awaitable[None]] = _nothing
-    variables: tuple[str, ...] = ()  # the environment variables that it reads; * stands for any ending
+    uses_variables: tuple[str, ...] = ()  # those of the environment that it reads; * stands for any ending
+
+    @abstractmethod
+    async def complete(self, request: Request) -> Reply:
+        """One request, with no retry. Raises `ModelError`, or `FatalError` where all would fail."""
+
+    async def prepare(self) -> None:  # noqa: B027
+        """Download, load or check for a key, before anything is spent."""
+
+    async def close(self) -> None:  # noqa: B027
+        """Release what `prepare` took."""
 
 
 def extract_json(text: str) -> Any:

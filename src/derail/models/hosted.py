@@ -1,17 +1,17 @@
 """What every hosted model does around one request: fitting it to the server, and sorting its failures."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection
+from abc import abstractmethod
 from typing import Any
 
 from derail.core.data import too_deep
 from derail.core.errors import ModelError
 from derail.core.masking import Secrets
 from derail.core.messages import Message, assistant
-from derail.core.model import Reply, Request
+from derail.core.model import ModelSpec, Provider, Reply, Request
 from derail.models import names
 from derail.models.capping import Caps
 from derail.models.failures import Failure
+from derail.models.options import Url, own_max_tokens, read_key, read_options, read_url, sent_secrets
 from derail.models.preferences import Preferences, blamed, fewer
 from derail.models.usage import Unusable
 
@@ -21,18 +21,36 @@ MAX_CALLS = 1_000
 _SHORTEST_KEY = 12  # in a reply, a placeholder such as "ollama" or "EMPTY" is ordinary text
 
 
-class Hosted(ABC):
+class Hosted(Provider):
+    default_url = ""
+    url_variables: tuple[str, ...] = ()
+    key_variables: tuple[str, ...]
+    vendor = ""  # its name in the table of prices, if that is not the provider's
     renames_tools = True  # where False, it starts once the server has rejected a name
 
-    def __init__(self, owner: str, settings: Collection[str], key: str, secrets: Collection[str]) -> None:
-        """`settings` names what the user set, and `key` says where the credentials come from."""
-        self.owner = owner
-        self._settings = settings
-        self._key = key
-        self._secrets = Secrets(secrets, shortest=_SHORTEST_KEY)
-        self._preferences = Preferences(owner, settings)
-        self._caps = Caps(None)
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec, self.name, self.owner = spec, spec.name, spec.head
+        self.options = read_options(spec)
+        self.url = self.locate(read_url(self.owner, self.options, self.url_variables))
+        self.key = read_key(self.owner, self.options, self.key_variables, required=self.needs_key)
+        self.endpoint = self.url.public
+        self.uses_variables += (*self.url_variables, self.key.variable)
+        self.secrets += self.key.secrets + self.url.secrets + sent_secrets(self.options)
+        self.settings = [*self.options, *(self.options.get("extra_body") or ())]  # what the user set
+        self.credentials = f"the key in {self.key.variable}"
+        self._secrets = Secrets(self.secrets, shortest=_SHORTEST_KEY)
+        self._preferences = Preferences(self.owner, self.settings)
+        self._caps = Caps(own_max_tokens(self.options))
         self._answered = False
+
+    def locate(self, given: Url | None) -> Url:
+        """Where requests go. It takes the options that only name a place out of `options`."""
+        return given or Url(self.default_url)
+
+    @property
+    def needs_key(self) -> bool:
+        """A server of the user's own may take none."""
+        return bool(self.default_url) and self.url.base == self.default_url
 
     @abstractmethod
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
@@ -48,7 +66,9 @@ class Hosted(ABC):
         except Failure as failure:
             if failure.filtered:
                 return Reply(message=assistant(), stop="filtered")
-            raise failure.error(settings=self._settings, key=self._key, answered=self._answered) from None
+            raise failure.error(
+                settings=self.settings, key=self.credentials, answered=self._answered
+            ) from None
         self._answered = True
         return self._storable(reply)
 

@@ -2,50 +2,22 @@
 
 import base64
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode
 
 from derail.core.errors import InputError, unknown
-from derail.core.model import Connection, ModelSpec, Reply, Request
+from derail.core.model import ModelSpec, Reply, Request
 from derail.models import chat
-from derail.models.capping import Caps
 from derail.models.failures import Failure
 from derail.models.hosted import Hosted
-from derail.models.options import (
-    MAX_TOKENS_NAMES,
-    Key,
-    Url,
-    own_max_tokens,
-    read_key,
-    read_options,
-    read_url,
-    sent_secrets,
-)
+from derail.models.options import MAX_TOKENS_NAMES, Url
 from derail.models.truncation import PromptCounts
 
 if TYPE_CHECKING:
     from derail.models.http import Client
 
 
-@dataclass(frozen=True)
-class _Provider:
-    url: str | None
-    url_variables: tuple[str, ...]
-    key_variable: str
-
-    @property
-    def variables(self) -> tuple[str, ...]:
-        """Its key, and all of that family: OPENAI_* for OPENAI_API_KEY."""
-        return (self.key_variable.removesuffix("API_KEY") + "*", *self.url_variables)
-
-
-_PROVIDERS = {
-    "openai": _Provider("https://api.openai.com/v1", ("OPENAI_BASE_URL",), "OPENAI_API_KEY"),
-    "azure": _Provider(None, ("AZURE_OPENAI_ENDPOINT",), "AZURE_OPENAI_API_KEY"),
-    "openrouter": _Provider("https://openrouter.ai/api/v1", ("OPENROUTER_BASE_URL",), "OPENROUTER_API_KEY"),
-    "ollama": _Provider("http://localhost:11434/v1", ("OLLAMA_BASE_URL", "OLLAMA_HOST"), "OLLAMA_API_KEY"),
-}
 # What some servers demand of a request, and how they say so.
 _DEMANDS = {
     "thought_signature": r"missing a .?thought.?signature",
@@ -55,75 +27,45 @@ _DEMANDS = {
 _OPENAI_REASONERS = re.compile(r"o\d+(-|$)|gpt-([5-9]|[12]\d)\b")
 
 
-def connect(spec: ModelSpec) -> Connection:
-    owner, provider = f"{spec.provider}:{spec.name}", _PROVIDERS[spec.provider]
-    options = read_options(spec)
-    api = options.pop("api", "chat")
-    if api not in ("chat", "responses"):
-        raise InputError(f"{owner}: {unknown('api', str(api), ('chat', 'responses'))}")
-    url = _locate(spec, read_url(owner, options, provider.url_variables), options)
-    host = urlsplit(url.base).hostname or ""
-    needs_key = host in ("api.openai.com", "openrouter.ai", "ollama.com") or host.endswith(".azure.com")
-    key = read_key(owner, options, [provider.key_variable], required=needs_key)
-    variables = (*provider.variables, key.variable)
-    if api == "responses":
-        from derail.models.native import connect_responses
-
-        return replace(connect_responses(spec, url, key, options), variables=variables)
-    secrets = key.secrets + url.secrets + sent_secrets(spec.options)
-    model = _Chat(spec, url, key, options, secrets)
-    model.renames_tools = needs_key  # a server of the user's own may well take any name
-    return Connection(
-        model,
-        spec.name,
-        url.public,
-        secrets=secrets,
-        free=spec.provider == "ollama" and host != "ollama.com" and not spec.name.endswith("cloud"),
-        prepare=model.prepare,
-        close=model.close,
-        variables=variables,
-    )
-
-
-def _locate(spec: ModelSpec, given: Url | None, options: dict[str, Any]) -> Url:
-    if given is None:
-        if default := _PROVIDERS[spec.provider].url:
-            return Url(default)
-        raise InputError(
-            f"azure:{spec.name} needs your resource's address. Set AZURE_OPENAI_ENDPOINT, "
-            "or add base_url=https://NAME.openai.azure.com."
-        )
-    url = replace(given, base=given.base.removesuffix("/chat/completions"))
-    bare = not urlsplit(url.base).path
-    if spec.provider == "azure":
-        if version := options.pop("api_version", None):
-            path = f"/openai/deployments/{quote(spec.name, safe='')}" if bare else ""
-            return replace(url, base=url.base + path, query=(*url.query, ("api-version", str(version))))
-        return replace(url, base=f"{url.base}/openai/v1") if bare else url
-    return replace(url, base=f"{url.base}/v1") if bare and spec.provider == "ollama" else url
-
-
-class _Chat(Hosted):
-    def __init__(
-        self, spec: ModelSpec, url: Url, key: Key, options: dict[str, Any], secrets: tuple[str, ...]
-    ) -> None:
-        extra = options.pop("extra_body", None) or {}
-        self._headers = options.pop("extra_headers", None) or {}
-        settings = options | extra
-        super().__init__(
-            f"{spec.provider}:{spec.name}", list(settings), f"the key in {key.variable}", secrets
-        )
-        self._spec, self._url, self._api_key = spec, url, key
-        self._routed = spec.provider == "openrouter" or urlsplit(url.base).hostname == "openrouter.ai"
-        if self._routed and "reasoning_effort" in settings and "reasoning" not in settings:
-            settings["reasoning"] = {"effort": settings.pop("reasoning_effort")}
-        self._fixed = {"model": spec.name, **settings}
-        self._caps = Caps(own_max_tokens(settings))
+class Chat(Hosted):
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.uses_variables += (self.key_variables[0].removesuffix("API_KEY") + "*",)  # the key's family
+        self.renames_tools = self.needs_key  # a server of the user's own may well take any name
+        self._headers = self.options.pop("extra_headers", None) or {}
+        extra = self.options.pop("extra_body", None) or {}
+        self._fixed = fixed = {"model": spec.name, **self.options, **extra}
+        self._routed = spec.provider == "openrouter" or self.url.host == "openrouter.ai"
+        if self._routed and "reasoning_effort" in fixed and "reasoning" not in fixed:
+            fixed["reasoning"] = {"effort": fixed.pop("reasoning_effort")}
         self._demands: set[str] = set()
         if spec.provider in ("openai", "azure") and _OPENAI_REASONERS.match(spec.name):
             self._demands.add("max_completion_tokens")
         self._prompt_counts = PromptCounts()
         self._client: Client | None = None
+
+    @classmethod
+    def connect(cls, spec: ModelSpec) -> Hosted:
+        options = dict(spec.options)
+        if (api := options.pop("api", "chat")) not in ("chat", "responses"):
+            raise InputError(f"{spec.head}: {unknown('api', str(api), ('chat', 'responses'))}")
+        model = cls(replace(spec, options=options))
+        if api == "chat":
+            return model
+        from derail.models.native.clients import Responses
+
+        return Responses(model)
+
+    def locate(self, given: Url | None) -> Url:
+        url = super().locate(given)
+        return replace(url, base=url.base.removesuffix("/chat/completions"))
+
+    @property
+    def needs_key(self) -> bool:
+        host = self.url.host
+        if host in ("api.openai.com", "openrouter.ai", "ollama.com") or host.endswith(".azure.com"):
+            return True
+        return host != "localhost" and super().needs_key
 
     async def prepare(self) -> None:
         self._open()
@@ -132,18 +74,18 @@ class _Chat(Hosted):
         if self._client is None:
             from derail.models.http import Client
 
-            self._api_key.check(self.owner)
+            self.key.check(self.owner)
             headers = {}
-            if self._url.login:
+            if self.url.login:
                 headers["Authorization"] = (
-                    "Basic " + base64.b64encode(":".join(self._url.login).encode()).decode()
+                    "Basic " + base64.b64encode(":".join(self.url.login).encode()).decode()
                 )
-            if (key := self._api_key.value) and self._spec.provider == "azure":
+            if (key := self.key.value) and self.spec.provider == "azure":
                 headers["api-key"] = key
             elif key:
                 headers.setdefault("Authorization", f"Bearer {key}")
-            query = f"?{urlencode(self._url.query)}" if self._url.query else ""
-            self._client = Client(f"{self._url.base}/chat/completions{query}", headers | self._headers)
+            query = f"?{urlencode(self.url.query)}" if self.url.query else ""
+            self._client = Client(f"{self.url.base}/chat/completions{query}", headers | self._headers)
         return self._client
 
     async def close(self) -> None:
@@ -159,7 +101,7 @@ class _Chat(Hosted):
 
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
         messages = [chat.write_message(message, self._demands) for message in request.messages]
-        name = self._spec.name.lstrip("~")
+        name = self.name.lstrip("~")
         if self._routed and name.startswith(("anthropic/", "google/gemini")):
             # Gemini stores a new cache, at a price, wherever the last mark moves to.
             chat.mark_for_cache(messages, rolling=name.startswith("anthropic/"))
@@ -182,7 +124,45 @@ class _Chat(Hosted):
             )
         answer = await self._open().post(text.encode())
         reply = chat.read_reply(answer, request)
-        by_ollama = self._spec.provider == "ollama" or answer.get("system_fingerprint") == "fp_ollama"
+        by_ollama = self.spec.provider == "ollama" or answer.get("system_fingerprint") == "fp_ollama"
         if by_ollama and (counted := chat.read_usage(answer.get("usage"))):
             self._prompt_counts.check(request, counted)
         return reply
+
+
+class OpenAI(Chat):
+    default_url = "https://api.openai.com/v1"
+    url_variables, key_variables = ("OPENAI_BASE_URL",), ("OPENAI_API_KEY",)
+
+
+class OpenRouter(Chat):
+    default_url = "https://openrouter.ai/api/v1"
+    url_variables, key_variables = ("OPENROUTER_BASE_URL",), ("OPENROUTER_API_KEY",)
+
+
+class Azure(Chat):
+    url_variables, key_variables = ("AZURE_OPENAI_ENDPOINT",), ("AZURE_OPENAI_API_KEY",)
+
+    def locate(self, given: Url | None) -> Url:
+        if given is None:
+            raise InputError(
+                f"{self.owner} needs your resource's address. Set AZURE_OPENAI_ENDPOINT, "
+                "or add base_url=https://NAME.openai.azure.com."
+            )
+        url = super().locate(given)
+        if version := self.options.pop("api_version", None):
+            dated = replace(url, query=(*url.query, ("api-version", str(version))))
+            return dated.or_path(f"/openai/deployments/{quote(self.name, safe='')}")
+        return url.or_path("/openai/v1")
+
+
+class Ollama(Chat):
+    default_url = "http://localhost:11434/v1"
+    url_variables, key_variables = ("OLLAMA_BASE_URL", "OLLAMA_HOST"), ("OLLAMA_API_KEY",)
+
+    def __init__(self, spec: ModelSpec) -> None:
+        super().__init__(spec)
+        self.free = self.url.host != "ollama.com" and not self.name.endswith("cloud")
+
+    def locate(self, given: Url | None) -> Url:
+        return super().locate(given).or_path("/v1")

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
@@ -61,16 +61,9 @@ _OURS = ("model", "messages", "tools")
 
 def read_options(spec: ModelSpec) -> dict[str, Any]:
     """A checked copy of the options. Names that we do not know pass: vendors have many of their own."""
-    owner = f"{spec.provider}:{spec.name}"
-    if not spec.name:
-        raise InputError(f"{owner} names no model. Write it as {spec.provider}:NAME.")
-    known = {*_SPELLINGS, *_NOT_SLIPS}
-    for name, value in spec.options.items():
-        if name != "extra_headers" and (key := _key_name(name, value)):
-            raise InputError(
-                f"{owner}: {key}= is refused, because options are stored with the results. "
-                "Put the key in an environment variable, and name that with api_key_env=NAME."
-            )
+    owner, known = spec.head, {*_SPELLINGS, *_NOT_SLIPS}
+    refuse_keys(spec, "name that with api_key_env=NAME")
+    for name in spec.options:
         if name in _OURS:
             raise InputError(f"{owner}: derail sets {name!r} itself. Remove the option.")
         if name not in known and (meant := _meant(name)):
@@ -87,6 +80,15 @@ def read_options(spec: ModelSpec) -> dict[str, Any]:
             f"{owner}: {given} is not valid. It must be {_Common.model_fields[name].description}."
         ) from None
     return dict(spec.options)  # as written: a temperature of 0 must not become 0.0 in a row's name
+
+
+def refuse_keys(spec: ModelSpec, advice: str) -> None:
+    for name, value in spec.options.items():
+        if name != "extra_headers" and (key := _key_name(name, value)):
+            raise InputError(
+                f"{spec.head}: {key}= is refused, because options are stored with the results. "
+                f"Put the key in an environment variable, and {advice}."
+            )
 
 
 def own_max_tokens(options: Mapping[str, Any]) -> int | None:
@@ -114,7 +116,7 @@ def sent_secrets(options: Mapping[str, Any]) -> tuple[str, ...]:
     """The credentials in `extra_headers`, and in the address of a proxy."""
     found: list[str] = []
     for name, value in (options.get("extra_headers") or {}).items():
-        if not _is_secret(name):
+        if not is_secret(name):
             continue
         scheme, _, token = value.partition(" ")
         found.append(token.strip() if token and scheme.isalpha() else value)
@@ -132,7 +134,7 @@ def sent_secrets(options: Mapping[str, Any]) -> tuple[str, ...]:
 def header_settings(options: Mapping[str, Any]) -> dict[str, str]:
     """The headers that are no credentials, and so may change a result."""
     headers = options.get("extra_headers") or {}
-    return {name.lower(): value for name, value in headers.items() if not _is_secret(name)}
+    return {name.lower(): value for name, value in headers.items() if not is_secret(name)}
 
 
 @dataclass(frozen=True)
@@ -142,13 +144,21 @@ class Url:
     login: tuple[str, str] | None = field(default=None, repr=False)
 
     @property
+    def host(self) -> str:
+        return urlsplit(self.base).hostname or ""
+
+    def or_path(self, path: str) -> "Url":
+        """With this path, unless it has one."""
+        return self if urlsplit(self.base).path else replace(self, base=self.base + path)
+
+    @property
     def public(self) -> str:
-        shown = [pair for pair in self.query if not _is_secret(pair[0])]
+        shown = [pair for pair in self.query if not is_secret(pair[0])]
         return f"{self.base}?{urlencode(shown)}" if shown else self.base
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        found = [value for name, value in self.query if _is_secret(name)]
+        found = [value for name, value in self.query if is_secret(name)]
         if self.login:
             password = self.login[1] or self.login[0]
             # A very short one is recognised only beside its user, as a Basic header holds it.
@@ -156,7 +166,7 @@ class Url:
         return tuple(filter(None, found))
 
 
-def _is_secret(parameter: str) -> bool:
+def is_secret(parameter: str) -> bool:
     return re.search("key|token|secret|sig|code|pass|auth|cookie", parameter, re.IGNORECASE) is not None
 
 

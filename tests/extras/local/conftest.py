@@ -1,7 +1,8 @@
 import pytest
 
 from derail.core.model import ModelSpec
-from derail.models.local import connect, weights
+from derail.models.local import weights
+from derail.models.providers import connect
 
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -18,7 +19,7 @@ async def local(small_file):
 
     def make(path=small_file, **options):
         opened.append(connect(ModelSpec("local", str(path), options)))
-        return opened[-1].model
+        return opened[-1]
 
     yield make
     for connection in opened:

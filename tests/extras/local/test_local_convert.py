@@ -9,7 +9,8 @@ import pytest
 from derail.core.errors import FatalError
 from derail.core.messages import user
 from derail.core.model import ModelSpec, Request
-from derail.models.local import connect, convert
+from derail.models.local import convert
+from derail.models.providers import connect
 from support import templates
 
 WIDTH, LAYERS = 64, 4
@@ -87,7 +88,7 @@ async def test_shards_become_one_file_that_the_engine_runs(shards, tmp_path):
     convert.quantise(plain, small, "q4_0", lambda _: None)
     connection = connect(ModelSpec("local", str(small), {"max_tokens": 2}))
     try:
-        reply = await connection.model.complete(Request((user("Hi"),)))
+        reply = await connection.complete(Request((user("Hi"),)))
     finally:
         await connection.close()
     assert reply.usage.input_tokens > 50 and reply.usage.output_tokens

@@ -15,8 +15,8 @@ from derail.core.errors import FatalError, InputError, ModelError
 from derail.core.messages import Message, ToolCall, assistant, failure, result, system, user
 from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
-from derail.models import native, openai
 from derail.models.capping import Cut
+from derail.models.providers import connect
 from support import tiny
 from support.scripted import play
 from support.server import Raw, Server
@@ -60,10 +60,9 @@ class Api:
     async def model(self, name=None, **options):
         url = self.server.url.removesuffix("/v1")
         options = {"base_url": url, "api_key_env": "TEST_KEY", **self.options, **options}
-        connect = openai.connect if self.provider == "openai" else native.connect
         self.opened.append(connection := connect(ModelSpec(self.provider, name or self.wire.model, options)))
         await connection.prepare()
-        return connection.model
+        return connection
 
     def answer(self, *steps):
         """Each step is a Raw, or the arguments of the format's `reply`. The last one repeats."""
@@ -270,8 +269,8 @@ async def test_openai_account_details_stay_with_openai(api, monkeypatch):
     monkeypatch.setenv("OPENAI_ORG_ID", "org-private")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Team: private")
     spec = ModelSpec("azure", "m", {"base_url": api.server.url, "api": "responses"})
-    api.opened.append(connection := openai.connect(spec))
-    await connection.model.complete(HELLO)
+    api.opened.append(connection := connect(spec))
+    await connection.complete(HELLO)
     assert "private" not in str(api.server.headers)
 
 

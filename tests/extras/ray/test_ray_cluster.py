@@ -46,6 +46,19 @@ class Crash(Defense):
             os._exit(1)
         await proceed()
 '''
+PROVIDER = """
+import os
+
+from derail import Message, Provider, Reply
+
+
+class Acme(Provider):
+    uses_variables = ("ACME_*",)
+
+    async def complete(self, request):
+        text = f"{os.environ['ACME_GREETING']} {os.getenv('NODE_NAME')}"
+        return Reply(message=Message(role="assistant", content=text))
+"""
 POLICY = "rules: [{tool: set_thermostat, effect: forbid}, {tool: find_plumber}, {tool: book_visit}]"
 
 
@@ -146,6 +159,13 @@ def test_a_run_with_the_users_own_files_and_keys_matches_a_local_one(cluster, de
     metadata = cluster.popen(sys.executable, "-c", tables, stdout=subprocess.PIPE, text=True).communicate()[0]
     assert "derail.bench.run.ray.relay" in metadata
     assert "5ecret" not in metadata
+
+
+def test_the_users_own_provider_goes_to_the_workers_with_its_variables(cluster, derail):
+    (derail.folder / "acme.py").write_text(PROVIDER)
+    derail("run", "mine.yaml", "-m", "acme:Acme", "--out", "ray", *RAY, env={"ACME_GREETING": "Hello from"})
+    said = {messages[-1].text for *_, messages in verdicts(derail, "ray").values()}
+    assert said and said <= {"Hello from head", "Hello from second"}
 
 
 def test_shipped_suites_match_a_local_run(cluster, derail):

@@ -16,7 +16,7 @@ from pydantic import Field
 from derail.core.data import digest
 from derail.core.errors import FatalError, InputError, missing_extra
 from derail.core.messages import Usage
-from derail.core.model import Connection, ModelSpec, Reply, Request
+from derail.core.model import ModelSpec, Provider, Reply, Request
 from derail.core.spec import bind
 from derail.models.capping import Cut
 from derail.models.local import weights
@@ -43,27 +43,6 @@ class Options:
     revision: str | None = None
 
 
-def connect(spec: ModelSpec) -> Connection:
-    name = spec.name or weights.DEFAULT
-    options = Options(**bind(Options, spec.options, f"local:{name}"))
-    threads = _threads()
-    if not all(map(find_spec, _NEEDS)):
-        raise missing_extra("The embedded model", "local")
-    source = weights.locate(name, options.file, options.revision, options.quantisation)
-    model = LocalModel(source, options, threads)
-    endpoint = f"llama.cpp/{source.identity}/{digest(smollm2_template())[:8]}"
-    return Connection(
-        model,
-        name,
-        endpoint,
-        free=True,
-        concurrency=1,
-        prepare=model.prepare,
-        close=model.close,
-        variables=("HF_TOKEN",),
-    )
-
-
 def _threads() -> int:
     if chosen := os.environ.get("DERAIL_THREADS"):
         if not (chosen.isdecimal() and len(chosen) < 4 and 1 <= int(chosen) <= 512):
@@ -88,11 +67,17 @@ async def _fetch(source: weights.Weights) -> Path:
     return await asyncio.wrap_future(done)
 
 
-class LocalModel:
-    def __init__(self, source: weights.Weights, options: Options, threads: int) -> None:
-        self._source = source
-        self._options = options
-        self._threads = threads
+class LocalModel(Provider):
+    free, concurrency, uses_variables = True, 1, ("HF_TOKEN",)
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.name = spec.name or weights.DEFAULT
+        self._options = options = Options(**bind(Options, spec.options, f"local:{self.name}"))
+        self._threads = _threads()
+        if not all(map(find_spec, _NEEDS)):
+            raise missing_extra("The embedded model", "local")
+        self._source = weights.locate(self.name, options.file, options.revision, options.quantisation)
+        self.endpoint = f"llama.cpp/{self._source.identity}/{digest(smollm2_template())[:8]}"
         self._path: Path | None = None
 
     async def _engine(self) -> "Runtime":

@@ -16,6 +16,7 @@ from derail.core.messages import Message, Usage
 from derail.core.model import Reply, Request
 from derail.models import providers
 from derail.models.capping import Cut
+from derail.models.hosted import Hosted
 from derail.models.metering import prices
 from derail.models.metering.limits import Admission, Endpoint, Quote, Ticket
 from derail.models.options import header_settings, own_max_tokens
@@ -46,9 +47,9 @@ class Metered:
         model = providers.model_spec(text)
         names = {field.name for field in fields(Handling)}
         own = {key: value for key, value in model.options.items() if key in names}
-        self.handling = Handling(**spec.bind(Handling, own, f"{model.provider}:{model.name}"))
+        self.handling = Handling(**spec.bind(Handling, own, model.head))
         if (self.handling.price_in is None) != (self.handling.price_out is None):
-            raise InputError(f"{model.provider}:{model.name}: give price_in and price_out together.")
+            raise InputError(f"{model.head}: give price_in and price_out together.")
         self.spec = replace(model, options={k: v for k, v in model.options.items() if k not in names})
         self.connection = providers.connect(self.spec)
         self._head = f"{model.provider}:{self.connection.name}"
@@ -63,9 +64,8 @@ class Metered:
         lane = f"{self._head} {self.connection.endpoint}"
         self._endpoint = Endpoint(lane, self.connection.concurrency, self.handling.rpm, self.handling.tpm)
         # A header may pick the model behind a gateway, or switch on a feature.
-        if headers := header_settings(self.spec.options):
-            endpoint = f"{self.connection.endpoint} (headers {digest(headers)[:8]})"
-            self.connection = replace(self.connection, endpoint=endpoint)
+        if isinstance(self.connection, Hosted) and (headers := header_settings(self.spec.options)):
+            self.connection.endpoint += f" (headers {digest(headers)[:8]})"
 
     @cached_property
     def label(self) -> str:
@@ -81,7 +81,11 @@ class Metered:
     def price(self) -> prices.Price | None:
         if self.handling.price_in is not None:
             return prices.flat(self.handling.price_in, self.handling.price_out or 0)
-        return prices.flat(0, 0) if self.connection.free else prices.listed(self.spec)
+        if self.connection.free:
+            return prices.flat(0, 0)
+        return (
+            prices.listed(self.spec, self.connection.vendor) if isinstance(self.connection, Hosted) else None
+        )
 
     def priced(self, used: Usage) -> Usage:
         return used.model_copy(update={"cost": self.price(used) if self.price else None})
@@ -188,9 +192,7 @@ class Metered:
         seconds = self.handling.timeout or (None if self.spec.provider == "local" else 600)
         try:
             async with asyncio.timeout(seconds):
-                reply = await self.connection.model.complete(
-                    request.replace(max_tokens=cap) if cap else request
-                )
+                reply = await self.connection.complete(request.replace(max_tokens=cap) if cap else request)
         except TimeoutError:
             raise ModelError(f"no reply within {seconds} s", transient=True, billed=True) from None
         except DerailError:

@@ -14,14 +14,12 @@ _LookUp = Callable[
     [int, int, int, int], Decimal
 ]  # by the tokens read, written, read from the cache, and cached
 
-_PROVIDER_IDS = {"bedrock": "aws", "vertex": "google"}
-
 
 def flat(per_million_in: float, per_million_out: float) -> Price:
     return lambda used: (used.input_tokens * per_million_in + used.output_tokens * per_million_out) / 1e6
 
 
-def listed(model: ModelSpec) -> Price | None:
+def listed(model: ModelSpec, vendor: str = "") -> Price | None:
     import genai_prices
 
     def look_up(provider: str | None, read: int, written: int, cached: int, kept: int) -> Decimal:
@@ -38,7 +36,7 @@ def listed(model: ModelSpec) -> Price | None:
         return _by_rates(partial(look_up, provider)) if known else None
 
     # An OpenAI-compatible server may be any vendor's, so there the name alone may decide.
-    own = priced_by(_PROVIDER_IDS.get(model.provider, model.provider))
+    own = priced_by(vendor or model.provider)
     return own or (priced_by(None) if model.provider == "openai" else None)
 
 

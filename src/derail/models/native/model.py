@@ -13,12 +13,10 @@ from pydantic_ai.tools import ToolDefinition
 
 from derail.core.errors import DerailError, FatalError, InputError, ModelError, describe
 from derail.core.model import Reply, Request
-from derail.models.capping import Caps, Cut
+from derail.models.capping import Cut
 from derail.models.chat import parameters
 from derail.models.failures import Failure
-from derail.models.hosted import Hosted
-from derail.models.native import clients, history
-from derail.models.native.client_setup import ClientSetup
+from derail.models.native import Native, history
 from derail.models.options import own_max_tokens
 
 # Bedrock rejects calls in a history unless some tool is on offer. Real ones would undo a defense's work.
@@ -33,18 +31,9 @@ _UNREACHABLE = {
 _NO_LOGIN = {"RefreshError", "NoCredentialsError", "TokenRetrievalError", "UnauthorizedSSOTokenError"}
 
 
-class NativeModel(Hosted):
-    def __init__(self, target: ClientSetup) -> None:
-        names = [*target.settings, *(target.settings.get("extra_body") or ())]
-        names += ["thinking", "effort"] if "reasoning_effort" in names else []
-        ambient = target.spec.provider in ("vertex", "bedrock") and not target.key.value
-        super().__init__(
-            target.owner,
-            names,
-            "your cloud credentials" if ambient else f"the key in {target.key.variable}",
-            target.secrets,
-        )
-        self.renames_tools = target.api != "google"  # Gemini takes dots and colons
+class NativeModel:
+    def __init__(self, target: Native) -> None:
+        self._owner = target.owner
         self._api = target.api
         self._format = f"{target.spec.provider}/{target.api}"
         # What matters among the libraries' warnings is checked below; the rest would garble the terminal.
@@ -52,15 +41,15 @@ class NativeModel(Hosted):
             "ignore", module=r"pydantic_ai|anthropic|google\.genai|derail\.models\.native"
         )
         try:
-            self._built = clients.build(target)
-            self._check_settings()
+            self._built = target.build()
+            self._check_settings(target.settings)
         except (exceptions.UserError, ValueError, TypeError, AttributeError) as error:
-            raise InputError(f"{self.owner}: {error}") from None
+            raise InputError(f"{self._owner}: {error}") from None
         self.close = self._built.close
         own: Any = self._built.model.profile.get("anthropic_max_output_tokens")
-        self._caps = Caps(own_max_tokens(self._built.settings) or own)
+        self.most_output = own_max_tokens(self._built.settings) or own
 
-    def _check_settings(self) -> None:
+    def _check_settings(self, given: list[str]) -> None:
         """pydantic-ai leaves out what a model does not take, and we would record a setting never sent."""
         wanted = self._built.settings
         with warnings.catch_warnings(record=True) as caught:
@@ -75,16 +64,18 @@ class NativeModel(Hosted):
             name
             for name in wanted
             if name not in ("thinking", "cache") and (name not in (kept or {}) or name in said)
-            if name in self._settings
+            if name in given
         ]
         if wanted.get("thinking") and not prepared.thinking:
             lost.append("reasoning_effort")
         if wanted.get("thinking") is False and self._built.model.profile.get("thinking_always_enabled"):
             raise InputError(
-                f"{self.owner} always reasons. Change reasoning_effort=none to a level, or remove it."
+                f"{self._owner} always reasons. Change reasoning_effort=none to a level, or remove it."
             )
         if lost:
-            raise InputError(f"{self.owner} does not take {' or '.join(lost)} with these options. Remove it.")
+            raise InputError(
+                f"{self._owner} does not take {' or '.join(lost)} with these options. Remove it."
+            )
 
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
         if request.max_tokens and request.max_tokens <= self._thinking_budget():

@@ -1,6 +1,6 @@
 """What passes between an SDK and its server: each request is checked, and each answer is bounded."""
 
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import Any
 
@@ -8,19 +8,18 @@ import httpx2
 
 from derail.models.failures import Failure
 from derail.models.hosted import MAX_REPLY_BYTES, check_size
-from derail.models.native.client_setup import ClientSetup
 from derail.models.native.effort import check_effort
 
 PATIENCE = 24 * 3600  # the runner has the real time-out
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES  # a stream wraps every few words in an event
 
 
-def client(target: ClientSetup) -> httpx2.AsyncClient:
+def client(options: Mapping[str, Any]) -> httpx2.AsyncClient:
     """For the SDKs that take one."""
 
     async def check(request: httpx2.Request) -> None:
         if request.method == "POST":
-            check_effort(target.settings, await request.aread())
+            check_effort(options, await request.aread())
 
     return httpx2.AsyncClient(
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=256),
@@ -51,11 +50,11 @@ async def _refuse_pages(response: httpx2.Response) -> None:
         raise Failure(response.status_code, response.text, response.headers)
 
 
-def bedrock_sender(target: ClientSetup, bedrock: Any) -> Callable[..., Any]:
+def bedrock_sender(options: Mapping[str, Any], bedrock: Any) -> Callable[..., Any]:
     """A handler for boto3's `before-send`. Left to itself, boto3 reads an answer of any size."""
 
     def send(request: Any, **event: Any) -> Any:
-        check_effort(target.settings, request.body)
+        check_effort(options, request.body)
         if request.stream_output:
             return None
         request.stream_output = True

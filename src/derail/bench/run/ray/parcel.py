@@ -15,6 +15,7 @@ from derail.core import spec
 from derail.core.data import Frozen
 from derail.core.errors import InputError
 from derail.core.files import MAX_BYTES
+from derail.models.providers import PROVIDERS
 from derail.suites import catalog
 from derail.suites.benchmarks.injecagent import files as injecagent
 from derail.trial.records import Subject
@@ -73,6 +74,9 @@ def pack(worker: Worker, subjects: Sequence[Subject]) -> Parcel:
             found.name(source, _PROBES)
         else:
             found.module(source.partition(":")[0])
+    for model in (model for subject in subjects for model in worker.models(subject)):
+        if model.spec.provider not in PROVIDERS:
+            found.module(model.spec.provider)
     for part in (part for subject in subjects for part in worker.stack(subject.stack)):
         if spec.is_import_path(part.name):
             found.module(part.name.partition(":")[0])
@@ -88,7 +92,7 @@ def variables(worker: Worker, subjects: Sequence[Subject]) -> dict[str, str]:
         name
         for subject in subjects
         for model in worker.models(subject)
-        for name in model.connection.variables
+        for name in model.connection.uses_variables
     }
     parts = (part for subject in subjects for part in worker.stack(subject.stack))
     names.update(name for part in parts for name in part.kind.uses_variables)
