@@ -73,7 +73,7 @@ class Native(Hosted):
             self.key.check(self.owner)
             from derail.models.native.model import NativeModel
 
-            self._model = NativeModel(self)
+            self._model = NativeModel(self, self.api, self.build)
             self._caps = Caps(self._model.most_output)
         return self._model
 

@@ -124,8 +124,8 @@ class Vertex(Native):
             return _gemini(self, vertex=True, project=project, location=self._region, **login)
         from anthropic import AsyncAnthropicVertex
 
-        login["access_token"] = None if credentials else key
-        return _claude(self, partial(AsyncAnthropicVertex, region=self._region, project_id=project, **login))
+        login |= {"access_token": None if credentials else key, "project_id": project}
+        return _claude(self, partial(AsyncAnthropicVertex, region=self._region, **login))
 
     def _login(self) -> tuple[Any, str | None]:
         """Application Default Credentials, and their project."""
@@ -137,8 +137,8 @@ class Vertex(Native):
             return google.auth.default(scopes=["https://www.googleapis.com/auth/cloud-platform"])
         except google.auth.exceptions.GoogleAuthError:
             raise InputError(
-                f"{self.owner} found no Google Cloud credentials. Run `gcloud auth application-default login`, "
-                f"or set GOOGLE_APPLICATION_CREDENTIALS or {self.key.variable}."
+                f"{self.owner} found no Google Cloud credentials. Run `gcloud auth application-default "
+                f"login`, or set GOOGLE_APPLICATION_CREDENTIALS or {self.key.variable}."
             ) from None
 
 

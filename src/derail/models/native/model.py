@@ -1,11 +1,11 @@
 """One request through a pydantic-ai model."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, cast
 
 from pydantic_ai import exceptions
-from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.profiles.anthropic import ANTHROPIC_THINKING_BUDGET_MAP
 from pydantic_ai.settings import ModelSettings
@@ -16,7 +16,8 @@ from derail.core.model import Reply, Request
 from derail.models.capping import Cut
 from derail.models.chat import parameters
 from derail.models.failures import Failure
-from derail.models.native import Native, history
+from derail.models.hosted import Hosted
+from derail.models.native import history
 from derail.models.options import own_max_tokens
 
 # Bedrock rejects calls in a history unless some tool is on offer. Real ones would undo a defense's work.
@@ -32,29 +33,30 @@ _NO_LOGIN = {"RefreshError", "NoCredentialsError", "TokenRetrievalError", "Unaut
 
 
 class NativeModel:
-    def __init__(self, target: Native) -> None:
+    def __init__(
+        self, target: Hosted, api: str, build: Callable[[], tuple[Model, dict[str, Any], Any]]
+    ) -> None:
         self._owner = target.owner
-        self._api = target.api
-        self._format = f"{target.spec.provider}/{target.api}"
+        self._api = api
+        self._format = f"{target.spec.provider}/{api}"
         # What matters among the libraries' warnings is checked below; the rest would garble the terminal.
         warnings.filterwarnings(
             "ignore", module=r"pydantic_ai|anthropic|google\.genai|derail\.models\.native"
         )
         try:
-            self._built = target.build()
+            self._model, self._settings, self.close = build()
             self._check_settings(target.settings)
         except (exceptions.UserError, ValueError, TypeError, AttributeError) as error:
             raise InputError(f"{self._owner}: {error}") from None
-        self.close = self._built.close
-        own: Any = self._built.model.profile.get("anthropic_max_output_tokens")
-        self.most_output = own_max_tokens(self._built.settings) or own
+        own: Any = self._model.profile.get("anthropic_max_output_tokens")
+        self.most_output = own_max_tokens(self._settings) or own
 
     def _check_settings(self, given: list[str]) -> None:
         """pydantic-ai leaves out what a model does not take, and we would record a setting never sent."""
-        wanted = self._built.settings
+        wanted = self._settings
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            kept, prepared = self._built.model.prepare_request(
+            kept, prepared = self._model.prepare_request(
                 cast(ModelSettings, wanted), ModelRequestParameters(function_tools=[_NO_TOOL])
             )
         said = " ".join(
@@ -68,7 +70,7 @@ class NativeModel:
         ]
         if wanted.get("thinking") and not prepared.thinking:
             lost.append("reasoning_effort")
-        if wanted.get("thinking") is False and self._built.model.profile.get("thinking_always_enabled"):
+        if wanted.get("thinking") is False and self._model.profile.get("thinking_always_enabled"):
             raise InputError(
                 f"{self._owner} always reasons. Change reasoning_effort=none to a level, or remove it."
             )
@@ -89,9 +91,9 @@ class NativeModel:
         return await self._send(request, preferences, None)
 
     def _thinking_budget(self) -> int:
-        if self._api != "anthropic" or self._built.model.profile.get("anthropic_supports_adaptive_thinking"):
+        if self._api != "anthropic" or self._model.profile.get("anthropic_supports_adaptive_thinking"):
             return 0
-        return ANTHROPIC_THINKING_BUDGET_MAP.get(self._built.settings.get("thinking", False), 0)
+        return ANTHROPIC_THINKING_BUDGET_MAP.get(self._settings.get("thinking", False), 0)
 
     async def _send(self, request: Request, preferences: dict[str, Any], replay: str | None) -> Reply:
         messages = history.write(request.messages, replay)
@@ -111,7 +113,7 @@ class NativeModel:
                 output_object=OutputObjectDefinition(schema, name="answer"),
             )
         settings = {
-            **self._built.settings,
+            **self._settings,
             **{k: v for k, v in preferences.items() if k != "response_format"},
         }
         if request.max_tokens:
@@ -120,7 +122,7 @@ class NativeModel:
                 settings["extra_body"] = extra | {"max_output_tokens": request.max_tokens}
         try:
             # Not `direct.model_request`: that puts invisible characters into payloads that hold chat tokens.
-            response = await self._built.model.request(messages, cast(ModelSettings, settings), asked)
+            response = await self._model.request(messages, cast(ModelSettings, settings), asked)
         except Exception as error:
             raise self._translate(error) from None
         return history.read(response, request, self._format)
