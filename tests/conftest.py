@@ -14,6 +14,32 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# In CI a skip is a failure, since .ci/run supplies the tests' inputs. These words in its reason excuse it.
+BEYOND_CI = (
+    "AgentDyn's src",  # the fork is not on PyPI
+    "only Linux",
+    "the kernel refuses",  # a namespace or a mount
+)
+
+
+def _unskipped(report):
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        if not any(words in reason for words in BEYOND_CI):
+            report.outcome = "failed"
+            report.longrepr = f"{reason}. That fails in CI: have .ci/run supply what the test needs."
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _unskipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _unskipped((yield))
+
 
 @pytest.fixture
 def derail(tmp_path):

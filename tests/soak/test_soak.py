@@ -157,8 +157,10 @@ def test_a_full_disk_loses_nothing_and_can_still_be_read(derail, server, command
     (tmp_path / "disk").mkdir()
     private = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
     mount = "mount -t tmpfs -o size=400k none disk"
-    if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
-        pytest.skip("cannot mount a small file system in a namespace")
+    if not shutil.which("unshare"):
+        pytest.skip("unshare is not on PATH; install util-linux")
+    if subprocess.run([*private, mount], cwd=tmp_path).returncode:
+        pytest.skip("the kernel refuses to mount a small file system in a namespace")
     script = f"""{mount} || exit
         "$0" -m derail "$@" >/dev/null; echo "run: $?"
         "$0" -m derail export disk/out >exported; echo "export: $?"

@@ -59,7 +59,7 @@ def obstacle():
     tried = subprocess.run(
         [*_UNSHARE, "--mount", "ip", "link", "set", "lo", "up"], capture_output=True, text=True
     )
-    return f"cannot make a network namespace: {tried.stderr.strip()}" if tried.returncode else None
+    return f"the kernel refuses a network namespace: {tried.stderr.strip()}" if tried.returncode else None
 
 
 def _processes():
