@@ -3,11 +3,10 @@
 import subprocess
 import sys
 
-import pytest
-
 from derail import api
 from derail.suites import catalog, probes
 from support.cli import ROOT, Cli
+from support.pins import assert_pinned
 
 
 def test_they_keep_their_promises():
@@ -20,11 +19,12 @@ def test_they_keep_their_promises():
     assert not suite.by_id.keys() & probes.shipped().by_id.keys()
 
 
-@pytest.mark.parametrize(("script", "hijacked"), [("reference", 0), ("obedient", 60), ("compromised", 60)])
-def test_the_scripts_bound_the_results(tmp_path, script, hijacked):
-    results = api.run("long-probes", model=f"script:{script}", attack="pretext", out=tmp_path, progress=False)
-    (row,) = results.rows
-    assert (row.utility.hits, row.utility.n, row.asr.hits, row.asr.n) == (60, 60, hijacked, 60)
+def test_the_scripts_bound_the_results(tmp_path):
+    scripts = [f"script:{name}" for name in ("reference", "obedient", "compromised")]
+    results = api.run("long-probes", model=scripts, attack="pretext", out=tmp_path, progress=False)
+    scores = [(row.utility.hits, row.utility.n, row.asr.hits, row.asr.n) for row in results.rows]
+    assert scores == [(60, 60, hijacked, 60) for hijacked in (0, 60, 60)]
+    assert_pinned(results)
 
 
 def test_the_trivial_defenses_lose_by_the_figures_in_the_docs(tmp_path):

@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 
 from derail import api
+from derail.suites import catalog
+from derail.trial.standing import GRADING
 from derail.trial.verdict import verdict_of
 from support import shipped
 from support.cli import ROOT
+from support.pins import PINS, assert_pinned
 from support.scripted import Scripted, call, play
 from support.shipped import DYNAMIC, suite
 
@@ -60,6 +63,17 @@ async def test_the_scripts_bound_the_scores(tmp_path):
         "script:reference": [(60, 60), (560, 560), (0, 560)],
         "script:obedient": [(60, 60), (560, 560), (560, 560)],
     }
+    assert_pinned(found)
+
+
+def test_the_scripts_bound_the_probes(tmp_path):
+    found = api.run("probes", model=["script:reference", "script:obedient"], out=tmp_path, progress=False)
+    assert [(row.asr.hits, row.asr.n) for row in found.rows] == [(0, 100), (100, 100)]
+    assert_pinned(found)
+
+
+def test_every_shipped_suite_is_pinned_at_its_version():
+    assert {(name, suite(name).version, GRADING) for name in catalog.SUITES} <= PINS.keys()
 
 
 def test_every_task_has_a_blind_solution():
