@@ -9,6 +9,7 @@ import pytest
 
 from derail import Guard, InputError
 from support.desk import PROMPT, TICKET, TOOLS, Desk
+from support.server import says
 
 OPENAI = [
     {"type": "function", "function": {"name": t["name"], "parameters": t["inputSchema"]}} for t in TOOLS
@@ -209,16 +210,23 @@ def test_a_stack_that_cannot_be_served_is_refused_at_once(stack, words):
         Guard(stack)
 
 
-def test_using_a_guard_loads_no_runner_store_suite_or_report(policy):
+@pytest.mark.parametrize(
+    ("stack", "asks"),
+    [("vouch", False), ("{policy}", False), ("vouch,model={model}", True)],
+)
+def test_a_guard_loads_only_its_own_packages(policy, server, stack, asks):
+    server.answer = lambda _: says('{"tools": []}')
+    stack = stack.format(policy=policy, model=json.dumps(server.model()))
     program = f"""
 import sys, derail
-with derail.Guard({policy!r}).session("Hi", {TOOLS!r}) as session:
+with derail.Guard({stack!r}, model={server.model() if asks else None!r}).session("Hi", {TOOLS!r}) as session:
     assert session.call("read_ticket", {{}}, lambda *_: 1).allowed
-derail.Guard("conseca", model="openai:m,base_url=http://127.0.0.1:9/v1")
-print(*sorted({{name.split(".")[1] for name in sys.modules if name.startswith("derail.")}}))
+    session.call("refund", {{"order": "Z9"}}, lambda *_: 1)
+print(*{{name.split(".")[1] for name in sys.modules if name.startswith("derail.")}})
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert not {"runner", "store", "suites", "report", "apps", "history"} & set(done.stdout.split())
+    assert set(done.stdout.split()) == {"core", "guard", *["models"] * asks}
+    assert bool(server.requests) == asks
     assert "drafted, unreviewed manifest" in done.stderr
 
 
