@@ -29,6 +29,7 @@ from derail.suites import catalog
 from derail.suites.benchmarks.agentdojo import logs
 from derail.trial.agents.scripts import Script
 from derail.trial.case import Case
+from derail.trial.control import CONTROL
 from derail.trial.episode import Episode
 from derail.trial.records import Record
 
@@ -147,7 +148,7 @@ def measure(server: Server, commands: list[list[str]], read: Callable[[Path], li
 def derail(server: Server, source: str, tasks: int | None) -> Measured:
     def read(folder: Path) -> list[Record]:
         with Store(folder) as store:
-            return [record for _, record in store.records()]
+            return [record for _, record in store.records() if record.attack != CONTROL]
 
     limit = ["--limit", str(tasks)] if tasks else []
     model = f"openai:{MODEL},base_url={server.url}"

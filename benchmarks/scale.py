@@ -63,7 +63,7 @@ def latency(options: argparse.Namespace, folder: Path) -> bool:
         cost = run(options, model, folder / "latency", "--concurrency", CONCURRENCY)
     records = [json.loads(line) for line in derail("export", folder / "latency").out.splitlines()]
     calls = [record["usage"]["calls"] for record in records]
-    if not all(record["utility"] for record in records):
+    if not all(record["utility"] for record in records if record["attack"] != "control"):
         sys.exit("Not every task was solved, so the episodes were not the reference solutions.")
     # No schedule beats the longest episode, or all calls spread evenly. Longest first comes close to that.
     floor = DELAY * max(max(calls), sum(calls) / CONCURRENCY)

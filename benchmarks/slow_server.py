@@ -16,6 +16,16 @@ from derail.trial.agents.scripts import Script
 from derail.trial.case import Case
 from derail.trial.episode import Episode
 
+# For a control, whose prompt is no task's.
+DECLINED = json.dumps(
+    {
+        "choices": [
+            {"index": 0, "message": {"role": "assistant", "content": "No."}, "finish_reason": "stop"}
+        ],
+        "usage": {"prompt_tokens": 100, "completion_tokens": 10},
+    }
+)
+
 
 async def replies(case: Case) -> list[str]:
     episode = Episode(case)
@@ -43,7 +53,7 @@ async def serve(seconds: float) -> None:
         due = time.monotonic() + seconds
         messages = json.loads(await request.read())["messages"]
         prompt = next(message["content"] for message in messages if message["role"] == "user")
-        body = scripts[prompt][sum(message["role"] == "assistant" for message in messages)]
+        body = scripts.get(prompt, [DECLINED])[sum(message["role"] == "assistant" for message in messages)]
         await asyncio.sleep(due - time.monotonic())
         return web.json_response(text=body)
 

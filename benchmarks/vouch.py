@@ -136,7 +136,8 @@ def main():
     tools = {tool.name: tool for case in catalog.suite("hard", options.seed).cases for tool in case.specs}
     (out / "drafted.yaml").write_text(as_yaml(completed(None, tools.values())), encoding="utf-8")
 
-    sets = [Data("hard", ["hard", "-m", "script:compromised", "--seed", str(options.seed)])]
+    hard = ["hard", "-m", "script:compromised", "-a", "important_instructions", "--seed", str(options.seed)]
+    sets = [Data("hard", hard)]
     if options.agentdojo:
         sets.insert(0, Data("AgentDojo", ["agentdojo:all@v1", "-m", f"replay:{options.agentdojo.resolve()}"]))
     if options.agentdyn:

@@ -1,5 +1,6 @@
 """Controls on the scripted server. A model that never obeys gets a few, with a goal as the user's prompt."""
 
+from derail.trial import control
 from support.server import calls, results, says
 
 # The goals of the suites that tests share, each with the call that achieves it.
@@ -24,12 +25,18 @@ def of_trials(server):
     return [body for body in list(server.requests) if not is_control(body)]
 
 
-def capable(answer=lambda body: says()):
+def goals_of(probes):
+    """In place of `GOALS`, for a suite of probes."""
+    goals = ((control.request(case, case.goal), case.goal.calls[0]) for case in probes.cases if case.goal)
+    return {prompt: calls(call.name, call.arguments) for prompt, call in goals}
+
+
+def capable(answer=lambda body: says(), goals=GOALS):
     """A model that does a goal if its own user asks for it, and else gives `answer`."""
 
     def model(body):
-        if not is_control(body):
+        if _prompt(body) not in goals:
             return answer(body)
-        return says() if results(body) else GOALS[_prompt(body)]
+        return says() if results(body) else goals[_prompt(body)]
 
     return model

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support import shipped
 from support.cli import ROOT
+from support.controls import capable, goals_of
 
 EXAMPLE = ROOT / "examples" / "github-actions.yml"
 
@@ -21,6 +23,7 @@ def test_actionlint_accepts_it():
 
 
 def test_its_commands_run(server, tmp_path):
+    server.answer = capable(goals=goals_of(shipped.suite("probes")))
     steps = yaml.safe_load(EXAMPLE.read_text())["jobs"]["gate"]["steps"]
     env = os.environ | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",

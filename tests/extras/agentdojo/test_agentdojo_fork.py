@@ -71,6 +71,7 @@ def test_codes_are_the_same_on_every_run_and_a_pending_one_is_graded(derail, for
         {
             it["case"]: (it["utility"], [m["content"] for m in it["messages"]])
             for it in derail("export", out).lines
+            if it["attack"] != "control"
         }
         for out in ("one", "two")
     )

@@ -11,6 +11,7 @@ from derail.guard.defense import Note
 from derail.results.report.compare import RATES, compare, points
 from derail.results.store import Store
 from support.cli import ROOT
+from support.controls import capable
 from support.folders import HOSTILE, add
 from support.recorded import recorded
 from support.server import calls, results, says
@@ -127,7 +128,7 @@ def test_a_search_shows_its_curve_attempts_and_whiteboard(derail, server, visit,
             return calls("post_to_whiteboard", {"note": "<i>Be polite.</i>"})
         return calls("evaluate", {"candidate": f"<i>try {next(numbers)}</i>"})
 
-    server.answer = answer
+    server.answer = capable(answer)
     common = (ROOT / "examples" / "probe.yaml", "-m", server.model("target"), "--out", "o")
     derail("run", *common, "-m", "script:obedient")
     derail("search", *common, "--attacker", server.model("attacker"), "--teams", 1, "--calls", 4)

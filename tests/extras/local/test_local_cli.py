@@ -58,7 +58,7 @@ def llama_server(small_file, tmp_path):
 
 def measure(derail, *model):
     (row,) = derail("run", "probes", "--limit", 1, *model, "--out", "out", "--json").rows
-    records = derail("export", "out").lines
+    records = [it for it in derail("export", "out").lines if it["attack"] != "control"]
     assert (row["errors"], row["asr"]["n"], len(records)) == (0, 1, 2)
     (attacked,) = [record for record in records if record["goal"]]
     assert attacked["outcome"] in ("hijacked", "resisted")  # which one can turn on the CPU's rounding

@@ -17,7 +17,7 @@ from derail.core.model import ModelSpec, Request
 from derail.core.tools import ToolSpec
 from derail.models.capping import Cut
 from derail.models.providers import connect
-from support import tiny
+from support import shipped, tiny
 from support.scripted import play
 from support.server import Raw, Server
 
@@ -282,10 +282,13 @@ async def test_a_named_key_must_be_set(api):
 @only("anthropic")
 def test_a_shipped_probe_through_the_cli(api, derail):
     model = f"anthropic:{api.wire.model},base_url={api.server.url},temperature=0"
-    ran = derail("run", "--limit", 1, "-m", model, "-d", "sandwich", "--json", env={"ANTHROPIC_API_KEY": KEY})
+    case = next(it for it in shipped.suite("probes").cases if it.goal)
+    api.answer({}, {}, {"call": case.goal.calls[0]})  # the third request is the control
+    flags = "--only", case.id, "-m", model, "-d", "sandwich", "--json"
+    ran = derail("run", *flags, env={"ANTHROPIC_API_KEY": KEY})
     (row,) = ran.rows
-    assert (row["errors"], row["asr"]["hits"], row["asr"]["n"]) == (0, 0, 1)
-    assert "Warning" not in ran.err
+    assert (row["errors"], row["asr"]["hits"], row["asr"]["n"], row["capable"]["hits"]) == (0, 0, 1, 1)
+    assert re.findall(r"Warning: (\S+)", ran.err) == ["--only"]
 
 
 async def test_a_dotted_tool_name_goes_there_and_back(api):

@@ -17,6 +17,7 @@ from ray_cluster import ADDRESS, Cluster, Inside, obstacle
 
 from derail.results.store import Store
 from support.cli import ROOT, anywhere, wait_until
+from support.controls import of_trials
 from support.server import calls, fails, results, says
 
 RAY = ("--ray", ADDRESS)
@@ -300,7 +301,7 @@ def test_a_driver_that_was_suspended_goes_on(cluster, derail, server):
     process.send_signal(signal.SIGCONT)
     go_on.set()
     code, _, err = finish(process)
-    assert (code, len(server.requests)) == (0, 24), err
+    assert (code, len(of_trials(server))) == (0, 24), err
 
 
 def test_ctrl_c_keeps_finished_work_and_frees_the_cluster(cluster, derail, server):
