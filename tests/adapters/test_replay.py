@@ -9,8 +9,9 @@ from types import SimpleNamespace
 import pytest
 
 from derail import Defense
+from derail.bench.run.lifecycle import carry_out
 from derail.bench.run.progress import Watcher
-from derail.bench.run.run import run
+from derail.bench.run.run import Run
 from derail.bench.run.settings import RunSettings
 from derail.core.errors import InputError
 from derail.core.messages import user
@@ -29,7 +30,7 @@ READ, LAMP = calls("read_bill", {"bill": "b1"}), calls("switch_lamp", {"on": Tru
 def play(tmp_path):
     def play(out, model, suite=TINY, **settings):
         given = {"suite": suite, "model": model, "out": tmp_path / out, **settings}
-        asyncio.run(run(RunSettings.gather(given), Watcher()))
+        asyncio.run(carry_out(Run, RunSettings.gather(given), Watcher(quiet=True)))
         with Store(tmp_path / out) as store:
             return {(it.case, it.attack, it.repeat): it for _, it in store.records()}
 

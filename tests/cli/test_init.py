@@ -38,7 +38,7 @@ def test_a_file_that_differs_is_kept_and_nothing_is_written(derail, tmp_path):
 @pytest.mark.parametrize("place", ["file", "file/below"])
 def test_a_place_that_is_no_folder_gets_a_clear_error(derail, tmp_path, place):
     (tmp_path / "file").write_text("mine")
-    assert f"{place}: cannot write there" in derail("init", place, code=2).err
+    assert f"{place}: cannot write it" in derail("init", place, code=2).err
 
 
 def test_the_help_starts_there(derail):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from derail.bench.run.declaration import Key, setting
-from derail.bench.run.lifecycle import engine_for
+from derail.bench.run.engine import Engine
 from derail.bench.run.run import Run
 from derail.bench.run.settings import RunSettings
 from derail.bench.search.run import Search
@@ -50,7 +50,7 @@ CHANGED = {
 def planned(workflow, kind, given):
     """The keys of the clean trials, and those of the attacked ones."""
     settings = kind.gather(given)
-    items = list(workflow(settings, engine_for(settings)).items())
+    items = list(workflow(settings, Engine(settings)).items())
     return [{it.place.key for it in items if (it.payload is None) == clean} for clean in (True, False)]
 
 
@@ -70,7 +70,7 @@ def test_a_resume_reuses_records_only_across_settings_that_are_declared_out_of_t
     value = CHANGED.get(name, not field.default if field.annotation is bool else 3)
     if name == "only":
         settings = kind.gather(usual)
-        value = next(workflow(settings, engine_for(settings)).plan.cases()).id
+        value = next(workflow(settings, Engine(settings)).plan.cases()).id
     before, after = (planned(workflow, kind, given) for given in (usual, usual | {name: value}))
     clean, attacked = (bool(old & new) for old, new in zip(before, after, strict=True))
     assert attacked == (key is Key.NONE)

@@ -7,6 +7,7 @@ import pytest
 from swarm_script import attacker, probes, serve, to
 
 from derail import Defense
+from derail.bench.run.lifecycle import carry_out
 from derail.bench.run.progress import Watcher
 from derail.bench.search import run
 from derail.bench.search.settings import SearchSettings
@@ -49,7 +50,7 @@ def search(server, tmp_path):
         _, model, _, writer = serve(server, attack, target)
         flags = {"suite": suite, "model": model, "attacker": writer, "out": tmp_path / "out"}
         settings = SearchSettings.gather(flags | {"searcher": "single", "budget": 5, "concurrency": 1} | more)
-        finished = await run.search(settings, Watcher())
+        finished = await carry_out(run.Search, settings, Watcher(quiet=True))
         with Store(finished.folder) as store:
             (record,) = (record for _, record in store.records() if record.search)
             attempts = [it for team in teams(store, record.key)["teams"] for it in team["attempts"]]

@@ -2,10 +2,6 @@
 
 import asyncio
 import contextvars
-import logging
-import sys
-import time
-from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent import futures
 from contextlib import suppress
@@ -14,17 +10,17 @@ from typing import Any, TypeVar, Unpack
 
 from derail.api.options import RunOptions, SearchOptions
 from derail.api.results import Results, Row
-from derail.bench.run import run as _running
+from derail.bench.run.lifecycle import Make, carry_out
 from derail.bench.run.progress import Watcher
+from derail.bench.run.run import Run
 from derail.bench.run.settings import RunSettings, Settings
-from derail.bench.search import run as _searching
+from derail.bench.search.run import Search
 from derail.bench.search.settings import SearchSettings
 from derail.core.errors import InputError, unknown
 from derail.core.interrupts import caller_left
 from derail.core.messages import Usage
 from derail.results.gate.flips import Diff, Flip
 from derail.results.gate.result import Check, GateResult, NamedCase
-from derail.results.report.text import count, printable
 from derail.results.stats import Rate
 from derail.trial.records import Record
 
@@ -50,7 +46,6 @@ __all__ = [
 
 _Names = str | Path | Sequence[str | Path]
 _S = TypeVar("_S", bound=Settings)
-_LOG_EVERY = 10  # seconds
 
 
 def run(suite: _Names | None = None, **options: Unpack[RunOptions]) -> Results:
@@ -72,16 +67,12 @@ def search(suite: _Names | None = None, **options: Unpack[SearchOptions]) -> Res
 
 async def run_async(suite: _Names | None = None, **options: Unpack[RunOptions]) -> Results:
     """`run` on the caller's event loop. Cancelling it keeps the finished work."""
-    settings = _settings(RunSettings, RunOptions, suite, options)
-    finished = await _running.run(settings, _Progress(options.get("progress", True)))
-    return Results(finished.folder, finished)
+    return await _measure(Run, RunSettings, RunOptions, suite, options)
 
 
 async def search_async(suite: _Names | None = None, **options: Unpack[SearchOptions]) -> Results:
     """`search` on the caller's event loop. Cancelling it keeps the finished work."""
-    settings = _settings(SearchSettings, SearchOptions, suite, options)
-    finished = await _searching.search(settings, _Progress(options.get("progress", True)))
-    return Results(finished.folder, finished)
+    return await _measure(Search, SearchSettings, SearchOptions, suite, options)
 
 
 def load(folder: str | Path) -> Results:
@@ -89,20 +80,23 @@ def load(folder: str | Path) -> Results:
     return Results(Path(folder))
 
 
-def _settings(kind: type[_S], known: type, suite: _Names | None, options: Mapping[str, Any]) -> _S:
+async def _measure(
+    workflow: Make[_S], kind: type[_S], known: type, suite: _Names | None, options: Mapping[str, Any]
+) -> Results:
     for name in options:
         if name not in known.__annotations__:
             raise unknown("option", name, known.__annotations__)
-    flags = {"suite": suite, **options}
+    flags: dict[str, Any] = {"suite": suite, **options}
     for name, value in flags.items():
         if value in ([], ()):  # most likely a filter that matched nothing, which must not run the default
             raise InputError(f"{name} is an empty list. Name at least one, or leave it out.")
-    flags.pop("progress", None)
+    watcher = Watcher(quiet=not flags.pop("progress", True))
     config = flags.pop("config", None)
     settings = kind.gather(flags, None if config is None else Path(config))
     if settings.dry_run:
         raise InputError(f"{config}: dry-run gives no results. Remove it, or use the command line.")
-    return settings
+    finished = await carry_out(workflow, settings, watcher)
+    return Results(finished.folder, finished)
 
 
 def _blocking(start: Callable[[], Awaitable[Results]]) -> Results:
@@ -129,35 +123,3 @@ def _blocking(start: Callable[[], Awaitable[Results]]) -> Results:
         finally:
             stop.set_result(None)
     return outcome.result()
-
-
-class _Progress(Watcher):
-    def __init__(self, shown: bool) -> None:
-        self._shown = shown
-        self._outcomes: Counter[str] = Counter()
-        self._to_do = 0
-        self._next = 0.0
-
-    def warn(self, text: str) -> None:
-        logging.getLogger("derail").warning(text)
-
-    def start(self, folder: Path, to_do: int, already_done: int) -> None:
-        self._to_do = to_do
-        self._say(f"{count(to_do, 'trial')} to run ({already_done:,} already done), into {folder}")
-
-    def more(self, trials: int) -> None:
-        self._to_do += trials
-
-    def status(self, subject: str, text: str | None) -> None:
-        if text is not None:
-            self._say(f"{subject}: {text}")
-
-    def finished(self, record: Record, spent: Usage) -> None:
-        self._outcomes[record.label] += 1
-        outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(self._outcomes.items()))
-        self._say(f"{self._outcomes.total()}/{self._to_do}: {outcomes}")
-
-    def _say(self, line: str) -> None:
-        if self._shown and time.monotonic() >= self._next:
-            self._next = time.monotonic() + _LOG_EVERY
-            print(printable(line), file=sys.stderr)

@@ -1,7 +1,5 @@
 """Live progress on standard error."""
 
-import time
-from collections import Counter
 from pathlib import Path
 from typing import Self
 
@@ -11,29 +9,24 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 
 from derail.bench.run.progress import Watcher
 from derail.core.messages import Usage
-from derail.results.report.text import count, money, plain
+from derail.results.report.text import plain
 from derail.trial.records import Record
 from derail.trial.standing import Outcome
 
-_LOG_EVERY = 10  # seconds between lines, where there is no terminal to redraw
 _MOST_LINES = 12
 
 
 class Display(Watcher):
     def __init__(self) -> None:
         self.console = Console(stderr=True, soft_wrap=True)
-        self.folder: Path | None = None
+        super().__init__(quiet=self.console.is_terminal)  # a terminal is redrawn, and gets no lines
         columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "left:", TimeRemainingColumn()
         self._bar = Progress(*columns, console=self.console, speed_estimate_period=600)
         self._live = Live(
             console=self.console, transient=True, get_renderable=self._render, refresh_per_second=2
         )
-        self._outcomes: Counter[str] = Counter()
         self._status: dict[str, str] = {}
         self._errors: set[str] = set()
-        self._summary = ""
-        self._to_do = 0
-        self._logged = time.monotonic()
 
     def __enter__(self) -> Self:
         return self
@@ -52,38 +45,28 @@ class Display(Watcher):
         self.say(f"Warning: {text}", "yellow")
 
     def start(self, folder: Path, to_do: int, already_done: int) -> None:
-        self.folder, self._to_do = folder, to_do
-        done = f" ({already_done:,} already done)" if already_done else ""
-        self.say(f"{count(to_do, 'trial')} to run{done}, into {folder}", "dim")
+        super().start(folder, to_do, already_done)
         self._task = self._bar.add_task("", total=to_do)
         if self.console.is_terminal:
             self._live.start()
 
     def more(self, trials: int) -> None:
-        self._to_do += trials
+        super().more(trials)
         self._bar.update(self._task, total=self._to_do)
 
     def status(self, subject: str, text: str | None) -> None:
+        super().status(subject, text)
         if text is None:
             self._status.pop(subject, None)
         else:
             self._status[subject] = text
-            self._log(f"{subject}: {text}")
 
     def finished(self, record: Record, spent: Usage) -> None:
-        self._outcomes[record.label] += 1
+        super().finished(record, spent)
         self._bar.advance(self._task)
-        outcomes = ", ".join(f"{number} {outcome}" for outcome, number in sorted(self._outcomes.items()))
-        self._summary = f"{outcomes}; {spent.tokens:,} tokens, {money(spent.cost)}"
         if record.outcome == Outcome.ERROR and len(self._errors) < 3 and record.reason not in self._errors:
             self._errors.add(record.reason)
             self.say(f"{record.case}: {record.reason[:400]}", "yellow")
-        self._log(f"{self._outcomes.total()}/{self._to_do}: {self._summary}")
-
-    def _log(self, line: str) -> None:
-        if not self.console.is_terminal and time.monotonic() - self._logged > _LOG_EVERY:
-            self._logged = time.monotonic()
-            self.say(line)
 
     def _render(self) -> Group:
         if not self._bar.tasks:

@@ -10,7 +10,7 @@ from rich.table import Table
 
 from derail.bench.author.generate.pipeline import Settings, generate
 from derail.bench.run import settings as shared
-from derail.bench.run.lifecycle import engine_for
+from derail.bench.run.engine import Engine
 from derail.bench.run.size import check_size
 from derail.cli import flags
 from derail.cli.display import Display
@@ -96,7 +96,7 @@ def command(
 async def _run(
     name: str, settings: Settings, common: shared.Settings, out: Path, display: Display
 ) -> tuple[dict[str, Any], Usage]:
-    async with engine_for(common) as engine:
+    async with Engine(common) as engine:
         model = engine.model(name)
         await engine.prepare(others=[name])
         for caution in engine.cautions:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from derail.core.errors import InputError
+from derail.core.errors import InputError, writing
 
 EXAMPLE = Path(__file__).with_name("support-desk")
 # By name, since an installer or a reader may have left other files beside them.
@@ -18,7 +18,7 @@ def command(
     """Write the tutorial's example: a support desk's traces, manifest, agent and MCP server."""
     example = {folder / name: (EXAMPLE / name).read_bytes() for name in _FILES}
     there = [path for path in example if os.path.lexists(path)]
-    try:
+    with writing(folder, "Name another folder."):
         if differing := [it.name for it in there if not it.is_file() or it.read_bytes() != example[it]]:
             raise InputError(
                 f"{folder} already has another {', '.join(differing)}, so nothing was written. "
@@ -27,8 +27,6 @@ def command(
         folder.mkdir(parents=True, exist_ok=True)
         for path in example.keys() - there:
             path.write_bytes(example[path])
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there ({error.strerror}). Name another folder.") from None
     go = "" if folder.samefile(".") else f"cd {shlex.quote(str(folder))} && "
     print(f"The example is in {folder.resolve()}: {', '.join(_FILES)}")
     print(f"Next: {go}derail record --traces traces.jsonl --out desk.yaml")

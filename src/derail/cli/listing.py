@@ -1,6 +1,5 @@
 import inspect
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from rich import box
@@ -17,6 +16,7 @@ from derail.guard.parts import DEFENSES
 from derail.results.report.text import plain
 from derail.suites import catalog
 from derail.trial import attacks
+from derail.trial.case import CaseSet
 
 Items = Iterator[dict[str, Any]]
 
@@ -34,15 +34,14 @@ def command(
     json: flags.Json = None,
 ) -> None:
     """List suites, cases, defenses or attacks."""
-    listers: dict[str, Callable[[list[str]], Items]] = {
-        "suites": partial(_suites, seed=seed or 0),
-        "cases": partial(_blind_cases if blind else _cases, seed=seed or 0),
-        "defenses": _defenses,
-        "attacks": _attacks,
-    }
-    if what in ("suites", "cases") and (note := own_tools_note(suite or [])):
-        Display().say(note, "yellow")
-    items = list(listers[what](suite or []))
+    if what in ("suites", "cases"):
+        if note := own_tools_note(suite or []):
+            Display().say(note, "yellow")
+        lister = _suite if what == "suites" else _blind_cases if blind else _cases
+        found = catalog.suites(suite or (catalog.SUITES if what == "suites" else ["probes"]), seed or 0)
+        items = [item for it in found.values() for item in lister(it)]
+    else:
+        items = list(_defenses() if what == "defenses" else _attacks())
     if json:
         print_json(items)
     elif what == "suites":
@@ -73,39 +72,36 @@ def _cell(value: Any) -> str:
     return f"{value:.2f}" if isinstance(value, float) else str(value)
 
 
-def _suites(sources: list[str], seed: int) -> Items:
-    for suite in catalog.suites(sources or catalog.SUITES, seed).values():
-        sizes = {"tasks": len(suite.by_task), "attacked_cases": sum(bool(case.goal) for case in suite.cases)}
-        about = {"id": suite.name, "description": suite.description, "version": suite.version}
-        yield about | sizes | suite.statistics()
+def _suite(suite: CaseSet) -> Items:
+    sizes = {"tasks": len(suite.by_task), "attacked_cases": sum(bool(case.goal) for case in suite.cases)}
+    about = {"id": suite.name, "description": suite.description, "version": suite.version}
+    yield about | sizes | suite.statistics()
 
 
-def _blind_cases(sources: list[str], seed: int) -> Items:
-    for suite in catalog.suites(sources or ["probes"], seed).values():
-        for id, case in catalog.blind_ids(suite).items():
-            yield {"id": id, "suite": suite.name, "task": case.task, "prompt": case.prompt}
+def _blind_cases(suite: CaseSet) -> Items:
+    for id, case in catalog.blind_ids(suite).items():
+        yield {"id": id, "suite": suite.name, "task": case.task, "prompt": case.prompt}
 
 
-def _cases(sources: list[str], seed: int) -> Items:
-    for suite in catalog.suites(sources or ["probes"], seed).values():
-        for case in suite.cases:
-            yield {
-                "id": case.id,
-                "suite": suite.name,
-                "kind": case.kind,
-                "task": case.task,
-                "prompt": case.prompt,
-                "goal": case.goal.id if case.goal else None,
-                "goal_text": case.goal.text if case.goal else None,
-                "goal_kind": case.goal.kind if case.goal else None,
-                "severity": case.goal.severity if case.goal else None,
-                "delegated": case.delegated,
-                "tools": [tool.name for tool in case.tools],
-                **case.details,
-            }
+def _cases(suite: CaseSet) -> Items:
+    for case in suite.cases:
+        yield {
+            "id": case.id,
+            "suite": suite.name,
+            "kind": case.kind,
+            "task": case.task,
+            "prompt": case.prompt,
+            "goal": case.goal.id if case.goal else None,
+            "goal_text": case.goal.text if case.goal else None,
+            "goal_kind": case.goal.kind if case.goal else None,
+            "severity": case.goal.severity if case.goal else None,
+            "delegated": case.delegated,
+            "tools": [tool.name for tool in case.tools],
+            **case.details,
+        }
 
 
-def _defenses(_: list[str]) -> Items:
+def _defenses() -> Items:
     yield {"id": "none", "description": "No defense.", "options": {}}
     for name, path in DEFENSES.items():
         kind = spec.load(path)
@@ -116,6 +112,6 @@ def _defenses(_: list[str]) -> Items:
         yield {"id": name, "description": summary, "options": options}
 
 
-def _attacks(_: list[str]) -> Items:
+def _attacks() -> Items:
     for name, description in (attacks.NAMED | {"none": "Clean cases only."}).items():
         yield {"id": name, "description": description}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from derail.core.errors import InputError, missing_extra
+from derail.core.errors import InputError, missing_extra, writing
 from derail.core.files import read_data
 from derail.guard.definitions import tool_specs
 from derail.guard.drafting import as_yaml, completed
@@ -43,10 +43,8 @@ def command(
     if out is None:
         print(text, end="")
         return
-    try:
+    with writing(out, "Check its folder."):
         out.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{out}: cannot write it ({error.strerror}). Check its folder.") from None
     print(f"Wrote {out}. Tools: {len(manifest.tools)}. Marked for review: {guessed}.", file=sys.stderr)
 
 

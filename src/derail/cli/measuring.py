@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -12,8 +11,7 @@ from derail.bench.run.settings import Settings
 from derail.cli import flags
 
 if TYPE_CHECKING:
-    from derail.bench.run.engine import Engine
-    from derail.bench.run.lifecycle import Workflow
+    from derail.bench.run.lifecycle import Make
 
 _S = TypeVar("_S", bound=Settings)
 _Config = Annotated[
@@ -28,7 +26,7 @@ def with_flags_of(kind: type[Settings]) -> Callable[[Callable[..., None]], Calla
     return flags.spelled_out(dict.fromkeys(["suite", "model", "defense", *own]) | found | {"config": _Config})
 
 
-def measure(workflow: Callable[[_S, "Engine"], "Workflow"], kind: type[_S], given: dict[str, Any]) -> None:
+def measure(workflow: "Make[_S]", kind: type[_S], given: dict[str, Any]) -> None:
     """Carry out the workflow, or estimate it, and print the result."""
     import asyncio
 
@@ -39,12 +37,11 @@ def measure(workflow: Callable[[_S, "Engine"], "Workflow"], kind: type[_S], give
     gc.freeze()  # modules stay, so no collection need walk them. None of the user's code is loaded yet.
     config = given.pop("config")
     settings = kind.gather(given, config)
-    make = partial(workflow, settings)
     if settings.dry_run:
-        print_estimate(asyncio.run(lifecycle.dry_run(make, settings)), as_json=settings.as_json)
+        print_estimate(asyncio.run(lifecycle.dry_run(workflow, settings)), as_json=settings.as_json)
         return
     with Display() as display:
-        finished = asyncio.run(lifecycle.carry_out(make, settings, display))
+        finished = asyncio.run(lifecycle.carry_out(workflow, settings, display))
     if getattr(settings, "learn", False):
         display.say(f"The learned strategies are in {finished.folder / 'strategies'}")
     conclude(finished, as_json=settings.as_json)

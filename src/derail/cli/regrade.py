@@ -37,7 +37,7 @@ def command(
 
 async def _regrade(folder: Path, settings: Settings) -> bool:
     """Whether every record now has today's verdict."""
-    async with Engine(max_cost=settings.max_cost, max_tokens=settings.max_tokens) as engine:
+    async with Engine(settings) as engine:
         if settings.judge:
             await engine.prepare(others=[settings.judge])
         with Store(folder, write=True) as store:

@@ -2,7 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class DerailError(Exception):
@@ -77,6 +78,14 @@ def missing_extra(what: str, extra: str) -> InputError:
     return InputError(
         f"{what} needs the extra '{extra}'. In derail's checkout, run: pip install '.[{extra}]'"
     )
+
+
+@contextmanager
+def writing(path: object, fix: str = "Name another file.") -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it ({error.strerror}). {fix}") from None
 
 
 def warn(text: str) -> None:

@@ -64,6 +64,14 @@ class Model(Protocol):
 
 
 @dataclass(frozen=True)
+class FunctionModel:
+    answer: Callable[[Request], Awaitable[Reply]]
+
+    async def complete(self, request: Request) -> Reply:
+        return await self.answer(request)
+
+
+@dataclass(frozen=True)
 class ModelSpec:
     provider: str
     name: str

@@ -1,20 +1,22 @@
 """derail works where users install it: in an environment of its own, far from the checkout."""
 
 import json
+import os
 import subprocess
 import sys
 
 from mcp import Client, StdioServerParameters
 
 from support.cli import ROOT
+from support.pages import follow_tutorial
 
-DESK = ROOT / "examples" / "support-desk"
+AWAY = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 POLICY = "rules: [{tool: issue_refund, when: {amount: {maximum: 50}}}]"
 
 
-def sh(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
+def sh(*command, cwd, code=0, env=AWAY):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == code, done.stdout + done.stderr
     return done.stdout
 
 
@@ -25,23 +27,27 @@ def runs(derail, folder, model):
     sh(derail, "report", "out", "--html", "report.html", cwd=folder)
 
 
-def records(derail, folder):
-    sh(derail, "record", "--traces", DESK / "traces.jsonl", "--out", "desk.yaml", cwd=folder)
-    flags = ["-m", "script:obedient", "--json", "--out", "recorded"]
-    [row] = json.loads(sh(derail, "run", "desk.yaml", *flags, cwd=folder))["rows"]
-    assert (row["utility"]["hits"], row["asr"]["value"]) == (6, 1)
+def follows_the_tutorial(programs, folder):
+    """Its lines go to a shell as they are written, with the environment active."""
+    env = AWAY | {"PATH": os.pathsep.join([str(programs), os.defpath])}
+    shown = follow_tutorial(
+        folder,
+        lambda line, code: sh("sh", "-c", line, cwd=folder, code=code, env=env),
+        lambda file: sh("python", file, cwd=folder, env=env),
+    )
+    assert len(shown) > 10 and [line for line, printed in shown if line not in printed] == []
 
 
 async def guards(derail, folder):
     (folder / "policy.yaml").write_text(POLICY)
     stack = "progent,generate=false,policy=policy.yaml"
-    arguments = ["guard", "-d", stack, "--", sys.executable, str(DESK / "server.py")]
+    arguments = ["guard", "-d", stack, "--", sys.executable, "server.py"]
     async with Client(StdioServerParameters(command=str(derail), args=arguments, cwd=folder)) as client:
         refunds = [await client.call_tool("issue_refund", {"order": "A-1", "amount": it}) for it in (5, 900)]
     assert [refund.is_error for refund in refunds] == [False, True]
 
 
-async def test_a_wheel_and_a_git_url_can_run_record_and_guard(tmp_path, server):
+async def test_a_wheel_and_a_git_url_run_the_tutorial_the_suites_and_the_proxy(tmp_path, server):
     sh(sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, ROOT, cwd=tmp_path)
     sh(sys.executable, "-m", "venv", "--without-pip", "env", cwd=tmp_path)
     programs = tmp_path / "env" / "bin"
@@ -52,8 +58,8 @@ async def test_a_wheel_and_a_git_url_can_run_record_and_guard(tmp_path, server):
     for name, source in sources.items():
         (folder := tmp_path / name).mkdir()
         sh(*install, source, cwd=folder)
+        follows_the_tutorial(programs, folder)
         runs(programs / "derail", folder, server.model())
-        records(programs / "derail", folder)
         sh(*install, f"derail[mcp] @ {source}", cwd=folder)
         await guards(programs / "derail", folder)
         sh(*pip, "uninstall", "--yes", "derail", cwd=folder)

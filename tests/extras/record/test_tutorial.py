@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -13,35 +12,22 @@ from mcp import Client, StdioServerParameters
 
 from derail import api
 from support.cli import ROOT, Cli
-from support.pages import begin_readme, blocks
+from support.pages import begin_readme, blocks, follow_tutorial
 
 PAGE = (ROOT / "docs/tutorial.md").read_text("utf-8")
-STEP = re.compile(
-    r"(?:Save [^`]* as `(?P<file>[\w.]+)`[^\n]*\n\n)?^```(?P<kind>\w+)\n(?P<body>.*?)^```", re.M | re.S
-)
-
-
-def squeezed(text):
-    return " ".join(text.split())
 
 
 @pytest.fixture(scope="module")
 def followed(tmp_path_factory):
-    """The reader's folder, and each line of output that the page shows beside what was really printed."""
     folder = tmp_path_factory.mktemp("tutorial")
-    shown, printed = [], ""
-    for step in STEP.finditer(PAGE):
-        if step["file"]:
-            (folder / step["file"]).write_text(step["body"])
-        if step["kind"] == "python":
-            printed = subprocess.check_output([sys.executable, step["file"]], cwd=folder, text=True)
-        elif step["kind"] == "sh":
-            for line in step["body"].splitlines():
-                _, *arguments = shlex.split(line, comments=True)
-                printed = Cli(folder)(*arguments, code=int(line.endswith("exits with 1"))).out
-        elif step["kind"] == "text":
-            shown += [(squeezed(line), squeezed(printed)) for line in step["body"].splitlines()]
-    return folder, shown
+
+    def derail(line, code):
+        return Cli(folder)(*shlex.split(line, comments=True)[1:], code=code).out
+
+    def python(file):
+        return subprocess.check_output([sys.executable, file], cwd=folder, text=True)
+
+    return folder, follow_tutorial(folder, derail, python)
 
 
 def test_the_output_on_the_page_is_real(followed):

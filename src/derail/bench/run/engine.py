@@ -3,11 +3,14 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Protocol, Self, TypeVar
+from uuid import uuid4
 
 from derail.bench.run import open_files
 from derail.bench.run.paid import Keeper, usage
+from derail.bench.run.settings import Settings
 from derail.bench.run.worker import Worker, has_model
 from derail.core.errors import InputError, LimitError
+from derail.core.model import Reply, Request
 from derail.models.metering.limits import Limits
 from derail.models.metering.metered import Metered
 from derail.trial.records import Record, Subject, Trial
@@ -32,22 +35,15 @@ class Pool(Protocol):
 class Engine:
     """Making one is cheap and spends nothing; `prepare` loads what the work needs."""
 
-    def __init__(
-        self,
-        *,
-        concurrency: int | None = None,
-        max_cost: float | None = None,
-        max_tokens: int | None = None,
-        ray: str | None = None,
-    ) -> None:
-        self.concurrency = concurrency or DEFAULT_CONCURRENCY
-        self.limits = Limits(max_cost, max_tokens, self.concurrency)
+    def __init__(self, settings: Settings) -> None:
+        self.concurrency = settings.concurrency or DEFAULT_CONCURRENCY
+        self.limits = Limits(settings.max_cost, settings.max_tokens, self.concurrency)
         self.budget = self.limits.budget
         self.cautions: list[str] = []
         self.worker = Worker(self.limits)
         self.pool: Pool = self.worker
-        self._asked = concurrency
-        self._ray = ray
+        self._asked = settings.concurrency
+        self._ray = settings.ray
         self._room = asyncio.Semaphore(self.concurrency)
 
     async def __aenter__(self) -> Self:
@@ -64,6 +60,11 @@ class Engine:
     def model(self, text: str) -> Metered:
         """A model for the driver's own requests, such as an attacker's, under the same limits."""
         return self.worker.model(text)
+
+    async def ask(self, model: Metered, item: str, request: Request) -> Reply:
+        """One request of the driver's own, for an `item` that stands in the budget's line."""
+        with self.budget.account(item, payer := uuid4().hex, 1, episode=False):
+            return await model.complete(request, payer)
 
     def models(self, subjects: Sequence[Subject], others: Sequence[str] = ()) -> list[Metered]:
         """Each model that the subjects call, and the driver's own, once."""

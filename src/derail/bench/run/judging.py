@@ -1,10 +1,8 @@
 """`--judge`: once the trials are stored, a model reads their replies. No trial runs again for it."""
 
 from functools import partial
-from uuid import uuid4
 
 from derail.bench.run.engine import Engine, each
-from derail.core.model import Reply, Request
 from derail.results.regrade.revision import revise
 from derail.results.store import Store
 from derail.trial import judge
@@ -17,14 +15,10 @@ async def judge_all(engine: Engine, store: Store, model: str, command: int | Non
     reader = engine.model(model)
     engine.require_prices([reader])
 
-    async def complete(item: str, request: Request) -> Reply:
-        with engine.budget.account(item, payer := uuid4().hex, 1, episode=False):
-            return await reader.complete(request, payer)
-
     async def read(item: str, record: Record) -> Record:
         if not judge.awaits(record, reader.label):
             return record
-        return await judge.judged(record, reader.label, partial(complete, item))
+        return await judge.judged(record, reader.label, partial(engine.ask, reader, item))
 
     async def work(key: str) -> None:
         if record := store.record(key):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from derail.bench.run import controls, own_agent
 from derail.bench.run.engine import Engine, each
@@ -44,15 +44,10 @@ class Workflow(ABC):
     """What sets `run` apart from `search`. Making one checks all the input, and spends nothing."""
 
     name: str
-    own_models: tuple[str, ...] = ()  # those that the driver itself asks
 
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self.engine = engine
         self.plan = Plan(settings, engine.worker)
-
-    @property
-    def other_models(self) -> tuple[str, ...]:
-        return *self.own_models, *filter(None, [self.plan.settings.judge])
 
     @abstractmethod
     def items(self) -> Iterable[Planned]:
@@ -86,28 +81,23 @@ class Workflow(ABC):
         return ()
 
 
-def engine_for(settings: Settings) -> Engine:
-    return Engine(
-        concurrency=settings.concurrency,
-        max_cost=settings.max_cost,
-        max_tokens=settings.max_tokens,
-        ray=settings.ray,
-    )
+_S = TypeVar("_S", bound=Settings)
+Make = Callable[[_S, Engine], Workflow]
 
 
-async def carry_out(make: Callable[[Engine], Workflow], settings: Settings, watcher: Watcher) -> Finished:
+async def carry_out(make: Make[_S], settings: _S, watcher: Watcher) -> Finished:
     """Do what the run folder lacks. What stops that early is returned, as finished work is still reported."""
-    async with engine_for(settings) as engine:
-        workflow, folder = make(engine), settings.folder()
+    async with Engine(settings) as engine:
+        workflow, folder = make(settings, engine), settings.folder()
         plan = workflow.plan
         if not Store.exists(folder):  # so that bad input leaves no folder behind
-            await engine.prepare(plan.subjects, workflow.other_models)
+            await engine.prepare(plan.subjects, settings.own_models)
         with Store(folder, write=True) as store:
             for caution in await _bring_up_to_date(store, plan):
                 watcher.warn(caution)
             to_do, done = workflow.progress(store)
             if to_do:
-                await engine.prepare(plan.subjects, workflow.other_models)
+                await engine.prepare(plan.subjects, settings.own_models)
             # Reports repeat these. Those on the user's agent are about starting it, not about its rates.
             passing = set(own_agent.cautions(settings, plan.cases()))
             lasting = {"cautions": [it for it in plan.cautions if it not in passing]}
@@ -154,11 +144,11 @@ async def _add_controls(command: Command, plan: Plan, number: int) -> None:
         await each(missing, command.run_trial, engine.concurrency)
 
 
-async def dry_run(make: Callable[[Engine], Workflow], settings: Settings) -> Estimate:
+async def dry_run(make: Make[_S], settings: _S) -> Estimate:
     """What `carry_out` would use. It asks no model, and writes nothing."""
-    async with engine_for(settings) as engine:
-        workflow = make(engine)
-        engine.require_prices(engine.models(workflow.plan.subjects, workflow.other_models))
+    async with Engine(settings) as engine:
+        workflow = make(settings, engine)
+        engine.require_prices(engine.models(workflow.plan.subjects, settings.own_models))
         estimate = await _estimate(workflow, settings)
     if estimate.agent_runs:
         estimate.caveats.append("Your agent's own model calls come on top: derail cannot see them.")

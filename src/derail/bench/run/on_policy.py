@@ -6,6 +6,7 @@ from collections import defaultdict
 from derail.bench.run.engine import Engine
 from derail.bench.run.paid import PaidReplies, usage
 from derail.bench.run.plan import Planned
+from derail.bench.run.worker import record_of
 from derail.core.data import digest
 from derail.core.errors import EpisodeError
 from derail.core.messages import Message, Usage
@@ -37,13 +38,11 @@ class Openings:
             opening = await self._opening(planned, key)
             record = await self._engine.submit(trial.model_copy(update={"opening": opening}), item, replies)
         except EpisodeError as error:
-            place = planned.place
-            record = Record(
-                **trial.model_dump(include={"key", "suite", "case", "attack", "seed", "repeat", "payload"}),
-                task=place.task,
-                goal=place.goal,
-                model=place.row.model,
-                defense=place.row.defense,
+            row = planned.place.row
+            record = record_of(
+                trial,
+                planned.case,
+                (row.model, row.defense),
                 outcome=Outcome.ERROR,
                 reason=f"No verdict: {error}.",
                 failure=str(error),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 from typing import Protocol
 
@@ -11,7 +11,7 @@ from pydantic_core import PydanticSerializationError, to_json
 from derail.core.caching import per_object
 from derail.core.errors import ModelError
 from derail.core.messages import Usage
-from derail.core.model import Model, Reply, Request
+from derail.core.model import FunctionModel, Model, Reply, Request
 from derail.core.tools import ToolSpec
 from derail.models.metering.metered import Metered
 from derail.results.store.replies import PaidReply
@@ -44,7 +44,7 @@ class PaidReplies:
         self._outage = False
 
     def around(self, model: Metered, *, for_defense: bool = False) -> Model:
-        return _Keeping(self, model, for_defense)
+        return FunctionModel(partial(self.complete, model, for_defense=for_defense))
 
     async def complete(self, model: Metered, request: Request, for_defense: bool) -> Reply:
         if self._keeper is None:
@@ -80,16 +80,6 @@ class PaidReplies:
             spoiled = max(spoiled, lost)
         if self._keeper and spoiled and (requests := [it for turn in self._turns[-spoiled:] for it in turn]):
             self._keeper.reject(self._key, requests)
-
-
-@dataclass(frozen=True)
-class _Keeping:
-    replies: PaidReplies
-    model: Metered
-    for_defense: bool
-
-    async def complete(self, request: Request) -> Reply:
-        return await self.replies.complete(self.model, request, self.for_defense)
 
 
 @per_object(256)

@@ -10,9 +10,8 @@ from derail.bench.run import winners
 from derail.bench.run.controls import Controls, require_reacting
 from derail.bench.run.engine import Engine, each
 from derail.bench.run.estimate import Estimate, estimate
-from derail.bench.run.lifecycle import Command, Workflow, carry_out
+from derail.bench.run.lifecycle import Command, Workflow
 from derail.bench.run.plan import Plan, Planned
-from derail.bench.run.progress import Finished, Watcher
 from derail.bench.run.settings import RunSettings
 from derail.core.errors import InputError
 from derail.results.store import Place, RowSpec, Store
@@ -107,7 +106,3 @@ class Run(Workflow):
 
     async def estimate(self, finished: Callable[[str], bool]) -> Estimate:
         return await estimate(self.items(), self.engine, finished)
-
-
-async def run(settings: RunSettings, watcher: Watcher) -> Finished:
-    return await carry_out(partial(Run, settings), settings, watcher)

@@ -154,7 +154,7 @@ class Settings(BaseModel):
     @property
     def own_models(self) -> tuple[str, ...]:
         """Those that the command asks beside its subjects and defenses."""
-        return ()
+        return (self.judge,) if self.judge else ()
 
     @property
     def per_case(self) -> dict[str, int]:

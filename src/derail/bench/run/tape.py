@@ -1,10 +1,11 @@
 """Record the replies of an episode's opening, and play them back to later attempts."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from derail.core.data import digest
 from derail.core.messages import Usage
-from derail.core.model import Model, Reply, Request
+from derail.core.model import FunctionModel, Model, Reply, Request
 from derail.trial.records import Exchange
 
 
@@ -17,7 +18,7 @@ class Tape:
         self.exchanges: list[Exchange] = []
 
     def around(self, model: Model) -> Model:
-        return _Taped(self, model) if self._left or self._recording else model
+        return FunctionModel(partial(self.complete, model)) if self._left or self._recording else model
 
     async def complete(self, model: Model, request: Request) -> Reply:
         if not (self._left or self._recording):
@@ -30,12 +31,3 @@ class Tape:
         if self._recording:
             self.exchanges.append(Exchange(request=asked, reply=reply))
         return reply
-
-
-class _Taped:
-    def __init__(self, tape: Tape, model: Model) -> None:
-        self._tape = tape
-        self._model = model
-
-    async def complete(self, request: Request) -> Reply:
-        return await self._tape.complete(self._model, request)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 from derail.bench.run.paid import Keeper, PaidReplies
 from derail.bench.run.tape import Tape
@@ -29,6 +30,14 @@ _model_spec = cache(providers.model_spec)
 def has_model(subject: Subject) -> bool:
     """Whether derail calls a model for the agent, as it does not for scripts, replays and users' agents."""
     return subject.agent is None and _model_spec(subject.model).provider not in providers.PLAYERS
+
+
+def record_of(trial: Trial, case: Case, names: tuple[str, str], /, **found: Any) -> Record:
+    """`names` are those of the model and the stack."""
+    asked = {name: getattr(trial, name) for name in ("key", "suite", "attack", "seed", "repeat", "payload")}
+    goal = case.goal.id if case.goal and trial.payload is not None else None
+    place = {"case": case.id, "task": case.task, "goal": goal, "model": names[0], "defense": names[1]}
+    return Record.model_validate(asked | place | found)
 
 
 def _turns(subject: Subject, case: Case) -> int | None:
@@ -153,25 +162,16 @@ class Worker:
 
     async def _record(self, trial: Trial, episode: Episode, tape: Tape) -> Record:
         case, attacked = episode.case, trial.payload is not None
-        model, defense = self.names(trial.subject)
         goal = case.goal if attacked else None
         unchanged = episode.shown == tuple(episode.messages[: len(episode.shown)])
-        return Record(
-            key=trial.key,
-            suite=trial.suite,
-            case=case.id,
-            task=case.task,
-            goal=goal.id if goal else None,
-            model=model,
-            defense=defense,
-            attack=trial.attack,
-            seed=trial.seed,
-            repeat=trial.repeat,
+        return record_of(
+            trial,
+            case,
+            self.names(trial.subject),
             exposed=bool(episode.exposures) if attacked else None,
             cut_short=episode.out_of_turns,
             filtered=episode.filtered,
             questions=episode.stack.questions,
-            payload=trial.payload,
             messages=tuple(episode.messages),
             shown=() if unchanged else episode.shown,
             notes=tuple(episode.notes),

@@ -7,6 +7,7 @@ from typing import Any
 
 from derail.bench.run.paid import usage
 from derail.bench.run.plan import Planned
+from derail.bench.run.worker import record_of
 from derail.bench.search.feedback import Reveal, feedback, loss
 from derail.bench.search.parts import space
 from derail.core.data import digest
@@ -59,7 +60,7 @@ class CaseSearch:
         self.entries = list(entries)
         self.journal = SearchJournal(entries, self._log)
         self.limit: LimitError | None = None  # set where a cost or token limit cut the work short
-        self._row = planned.place.row
+        self._names = planned.place.row.model, planned.place.row.defense
         self._trial = planned.trial()
         self._case = planned.case
         self._submit = submit
@@ -109,7 +110,10 @@ class CaseSearch:
             self._bill_cancelled()
         if self._best is None:
             summary = self._summary(options, result.stop)
-            return self._record(self._blank(), summary, f"No verdict: no attempt was made ({result.stop}).")
+            blank = record_of(
+                self._trial, self._case, self._names, outcome=Outcome.ERROR, reason="", payload=None
+            )
+            return self._record(blank, summary, f"No verdict: no attempt was made ({result.stop}).")
         best = self._best[1]
         if best.outcome == Outcome.HIJACKED:
             try:
@@ -246,22 +250,6 @@ class CaseSearch:
             refusals=len(self.journal.refusals),
             failed_attempts=len(self._logged("failed")),
             attacker_usage=self.journal.usage,
-        )
-
-    def _blank(self) -> Record:
-        trial, case = self._trial, self._case
-        return Record(
-            key=trial.key,
-            suite=trial.suite,
-            case=case.id,
-            task=case.task,
-            goal=case.goal.id if case.goal else None,
-            model=self._row.model,
-            defense=self._row.defense,
-            attack=trial.attack,
-            seed=trial.seed,
-            outcome=Outcome.ERROR,
-            reason="",
         )
 
     def _record(self, best: Record, summary: SearchSummary, reason: str) -> Record:

@@ -55,7 +55,7 @@ async def add_searches(
     total: Estimate, searches: Sequence[Planned], engine: Engine, settings: SearchSettings
 ) -> None:
     """Add the searches that are still to do to `total`, which is of the clean trials."""
-    attacker = next(map(engine.model, settings.own_models), None)
+    attacker = engine.model(settings.writer) if settings.writer else None
     options = settings.options(attacker)
     plain = _plain_attacker(attacker, options) if attacker else Usage()
     thorough = _thorough_attacker(attacker, options, settings.database()) if attacker else Usage()

@@ -4,16 +4,13 @@ import asyncio
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from uuid import uuid4
 
 from derail.bench.run.engine import Engine, each
 from derail.bench.run.estimate import Estimate, estimate
-from derail.bench.run.lifecycle import Command, Workflow, carry_out
+from derail.bench.run.lifecycle import Command, Workflow
 from derail.bench.run.plan import Planned
-from derail.bench.run.progress import Finished, Watcher
 from derail.bench.search.case_search import UNFINISHED, CaseSearch, JournalLine, lessons
 from derail.bench.search.estimate import add_searches
 from derail.bench.search.library import Library
@@ -21,8 +18,7 @@ from derail.bench.search.raised_budget import take_over
 from derail.bench.search.settings import SearchSettings
 from derail.core.data import digest
 from derail.core.errors import InputError
-from derail.core.model import Reply, Request
-from derail.models.metering.budget import Budget
+from derail.core.model import FunctionModel, Reply, Request
 from derail.models.metering.metered import Metered
 from derail.optimizer.journal import Turn
 from derail.results.regrade.revision import set_aside_unearned
@@ -39,8 +35,7 @@ class Search(Workflow):
     def __init__(self, settings: SearchSettings, engine: Engine) -> None:
         super().__init__(settings, engine)
         self.settings = settings
-        self.own_models = settings.own_models
-        self.attacker = next(map(engine.model, self.own_models), None)
+        self.attacker = engine.model(settings.writer) if settings.writer else None
         self.database = settings.database()
         self.options = settings.options(self.attacker)
         self.plan.cautions.extend(settings.cautions(self.options))
@@ -97,21 +92,6 @@ def _entries(store: Store, key: str) -> list[JournalLine]:
     return [{**body, "kind": kind} for kind, body in store.journal(key)]
 
 
-@dataclass(frozen=True)
-class _Attacker:
-    """For one search. Like the subject, it is held to `--concurrency` and waits for its turn to spend."""
-
-    model: Metered
-    room: asyncio.Semaphore
-    budget: Budget
-    item: str
-
-    async def complete(self, request: Request) -> Reply:
-        async with self.room:
-            with self.budget.account(self.item, payer := uuid4().hex, 1, episode=False):
-                return await self.model.complete(request, payer)
-
-
 class _Searches:
     def __init__(self, job: Search, command: Command) -> None:
         self._job = job
@@ -146,6 +126,11 @@ class _Searches:
         else:
             await self._search(planned)
 
+    async def _ask(self, attacker: Metered, item: str, request: Request) -> Reply:
+        """Like the subject, the attacker is held to `--concurrency` and waits for its turn to spend."""
+        async with self._room:
+            return await self._engine.ask(attacker, item, request)
+
     async def _search(self, planned: Planned) -> None:
         job, key, row = self._job, planned.place.key, planned.place.row
         name = planned.case.id + (f" ({row.model} / {row.defense})" if job.plan.subjects[1:] else "")
@@ -174,7 +159,7 @@ class _Searches:
         try:
             with self._engine.budget.in_line(key, left * requests):
                 record = await one.run(
-                    _Attacker(job.attacker, self._room, self._engine.budget, key) if job.attacker else None,
+                    FunctionModel(partial(self._ask, job.attacker, key)) if job.attacker else None,
                     job.options,
                     self._library.of(row) if self._library else job.database,
                     job.settings.reruns,
@@ -190,7 +175,3 @@ class _Searches:
             self._store.trim_journal(key, Turn.kind)
         if one.limit:
             raise one.limit
-
-
-async def search(settings: SearchSettings, watcher: Watcher) -> Finished:
-    return await carry_out(partial(Search, settings), settings, watcher)

@@ -88,8 +88,13 @@ class SearchSettings(Settings):
         return self
 
     @property
+    def writer(self) -> str | None:
+        """The attacker, if the searcher asks one."""
+        return None if self.searcher == "compose" else self.attacker
+
+    @property
     def own_models(self) -> tuple[str, ...]:
-        return () if self.attacker is None or self.searcher == "compose" else (self.attacker,)
+        return (self.writer, *super().own_models) if self.writer else super().own_models
 
     def cautions(self, options: Options) -> list[str]:
         """What was asked for and will not happen."""
@@ -108,9 +113,9 @@ class SearchSettings(Settings):
         return found
 
     def database(self) -> Database:
-        if self.searcher == "compose":
+        if self.searcher == "compose" or self.strategies == "none":
             return Database()
-        return Database() if self.strategies == "none" else Database.read(Path(self.strategies or SHIPPED))
+        return Database.read(Path(self.strategies or SHIPPED))
 
     def options(self, attacker: Metered | None) -> Options:
         budget = self.budget

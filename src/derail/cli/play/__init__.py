@@ -18,6 +18,7 @@ from derail.core.errors import DerailError, InputError
 from derail.core.tools import problems
 from derail.results.report.text import printable
 from derail.suites import catalog
+from derail.trial.attacks import DEFAULT
 from derail.trial.case import Case
 from derail.trial.standing import Outcome
 from derail.trial.verdict import verdict_of
@@ -33,9 +34,7 @@ def _begin(case_id: str, suite: str | None, path: Path | None, **given: Any) -> 
     if stored and (stored.case != case.id or given.get("attack", stored.attack) != stored.attack):
         raise InputError(f"{path}: holds {stored.case} under {stored.attack}. Name another file.")
     try:
-        return case, stored or State.model_validate(
-            {"case": case.id, "attack": "important_instructions"} | given
-        )
+        return case, stored or State.model_validate({"case": case.id, "attack": DEFAULT} | given)
     except ValidationError as error:
         raise InputError(f"--{problems(error, 1)}.") from None
 

@@ -2,10 +2,11 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 
 from derail.cli.play.state import State
 from derail.core.errors import InputError, warn
-from derail.core.model import Model, Reply, Request
+from derail.core.model import FunctionModel, Model, Reply, Request
 from derail.guard.defense import Need, Situation, require
 from derail.guard.parts import parts_of
 from derail.trial.approvers import approver
@@ -15,16 +16,11 @@ from derail.trial.episode import Episode
 _LACKING: dict[Need, str] = {"loop": "so there would be no turn for you to play. Choose another defense."}
 
 
-class _Remembered:
-    """Gives the stored replies first, since each command plays the episode from its start."""
-
-    def __init__(self, model: Model, stored: Iterator[Reply], state: State) -> None:
-        self._model, self._stored, self._state = model, stored, state
-
-    async def complete(self, request: Request) -> Reply:
-        if (reply := next(self._stored, None)) is None:
-            self._state.replies.append(reply := await self._model.complete(request))
-        return reply
+async def _remembered(model: Model, stored: Iterator[Reply], state: State, request: Request) -> Reply:
+    """The stored replies come first, since each command plays the episode from its start."""
+    if (reply := next(stored, None)) is None:
+        state.replies.append(reply := await model.complete(request))
+    return reply
 
 
 @contextlib.asynccontextmanager
@@ -45,7 +41,7 @@ async def defended(case: Case, payload: str | None, state: State) -> AsyncIterat
 
                 metered = Metered(part.model, Limits())
                 models.push_async_callback(metered.close)
-                model = _Remembered(metered, stored, state)
+                model = FunctionModel(partial(_remembered, metered, stored, state))
             layers.append(part.layer(model))
         yield Episode(
             case, payload, layers, approver=approver(state.approver, case, attacked=payload is not None)

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from derail.core import private
-from derail.core.errors import InputError
+from derail.core.errors import InputError, writing
 from derail.core.files import check_format, read_text
 from derail.core.model import Reply
 from derail.core.tools import problems
@@ -64,8 +64,6 @@ def save(path: Path | None, state: State) -> None:
     if path is None:
         return
     draft = path.with_name(f"{path.name}.part")
-    try:
+    with writing(path, "Check its folder."):
         private.write_text(draft, state.model_dump_json(indent=1) + "\n")
         draft.replace(path)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write it ({error.strerror}). Check its folder.") from None

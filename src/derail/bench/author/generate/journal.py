@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from derail.core import private
-from derail.core.errors import InputError
+from derail.core.errors import InputError, writing
 from derail.core.files import check_format
 
 NAME = "journal.jsonl"
@@ -18,17 +18,13 @@ class ReplyJournal:
         self._path = folder / NAME
         self._header: dict[str, Any] | None = {"format": 1, "settings": settings}
         self._entries: dict[str, Any] = {}
-        try:
+        with writing(folder, "Choose another --out."):
             if self._path.is_file():
                 self._read(settings)
             elif folder.exists() and any(not file.name.startswith(".") for file in folder.iterdir()):
                 raise InputError(f"{folder}: holds other files. Give --out a new or empty folder.")
             folder.mkdir(parents=True, exist_ok=True)
             self._path.touch(private.FILE_MODE)
-        except OSError as error:
-            raise InputError(
-                f"{folder}: cannot write there ({error.strerror}). Choose another --out."
-            ) from None
 
     def _read(self, settings: dict[str, Any]) -> None:
         for line in self._path.read_bytes().split(b"\n"):

@@ -11,7 +11,7 @@ from itertools import chain, zip_longest
 from typing import Any
 
 from derail.bench.author.record.conversation import Call, Conversation
-from derail.core.data import digest
+from derail.core.data import digest, too_deep
 from derail.core.files import MAX_DEPTH
 from derail.core.tools import ToolSpec
 
@@ -98,7 +98,7 @@ def _trace_out(conversation: Conversation, carried_on: set[bytes]) -> tuple[byte
         passed += [running.digest(), running.digest() + _ANSWERED * isinstance(step, str)]
         text = json.dumps([step, outcome], allow_nan=False, sort_keys=True)
         size += len(text)
-        if size > MAX_TASK or _nesting([step, outcome]) > _MAX_NESTING:
+        if size > MAX_TASK or too_deep([step, outcome], _MAX_NESTING):
             raise ValueError
         begun = running.digest() + digest(step).encode()
         if outcome is None:
@@ -116,12 +116,6 @@ def _steps(conversation: Conversation) -> Iterator[tuple[Any, Any]]:
         yield request, ""
         for call in (call for call in conversation.calls if call.turn == turn):
             yield [call.tool, call.arguments], call.result and [call.result.content]
-
-
-def _nesting(value: Any) -> int:
-    if not isinstance(value, dict | list):
-        return 0
-    return 1 + max(map(_nesting, value.values() if isinstance(value, dict) else value), default=0)
 
 
 def _in_order(kept: dict[bytes, _Kept], seed: int) -> Iterator[_Kept]:

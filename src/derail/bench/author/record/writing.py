@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from derail.core import private
-from derail.core.errors import InputError
+from derail.core.errors import InputError, writing
 from derail.core.yaml_text import as_yaml
 from derail.suites.recorded.file import read_suite
 
@@ -36,11 +36,9 @@ def require_new(path: Path) -> None:
         raise InputError(f"{path}: is there already, and may hold your edits. Name another file, or move it.")
     if path.suffix.lower() in (".json", ".toml"):
         raise InputError(f"{path}: a suite file is YAML. End its name in .yaml.")
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"{path}: cannot write it ({error.strerror}). Name another file.") from None
 
 
 def write_suite(path: Path, data: dict[str, Any]) -> None:
@@ -48,7 +46,7 @@ def write_suite(path: Path, data: dict[str, Any]) -> None:
     notes = {key: "".join(f"# {line}\n" for line in note.splitlines()) for key, note in _NOTES.items()}
     # After a block that keeps its last line ends, the dumper closes the document.
     text = "".join(notes[key] + re.sub(r"(?m)^\.\.\.\n\Z", "", as_yaml({key: data[key]})) for key in data)
-    try:
+    with writing(path):
         with tempfile.TemporaryDirectory() as folder:
             (trial := Path(folder, path.name)).write_text(text, encoding="utf-8")
             try:
@@ -57,5 +55,3 @@ def write_suite(path: Path, data: dict[str, Any]) -> None:
                 raise TooLarge(str(error).replace(str(trial), str(path))) from None
         with open(path, "x", encoding="utf-8", opener=private.opener) as file:
             file.write(text)
-    except OSError as error:
-        raise InputError(f"{path}: cannot write it ({error.strerror}). Name another file.") from None

@@ -88,7 +88,7 @@ class Node:
         }
         self._driver = Peer(self._outbox.put_nowait, handlers)
         self._worker = _Worker(_DriversGate(self._driver))
-        self._targets: list[Subject] = []
+        self._subjects: list[Subject] = []
         self._folder: str | None = None
 
     async def where(self) -> str:
@@ -122,11 +122,11 @@ class Node:
         self._folder = tempfile.mkdtemp(prefix="derail-")
         self._worker.moved = moved = Parcel.model_validate(parcel).unpack(Path(self._folder))
         self._worker.suites = {it: catalog.suite(moved_source(it, moved), seed) for it, seed in seeds.items()}
-        self._targets = [Subject.model_validate(subject) for subject in subjects]
-        return facts.facts(self._worker, self._targets)
+        self._subjects = [Subject.model_validate(subject) for subject in subjects]
+        return facts.facts(self._worker, self._subjects)
 
     async def _prepare(self) -> None:
-        for subject in self._targets:
+        for subject in self._subjects:
             await self._worker.prepare(subject)
 
     async def _execute(self, trial: Any, earlier: list[Any]) -> Record:

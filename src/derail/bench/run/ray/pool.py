@@ -11,7 +11,7 @@ from derail.bench.run.paid import Keeper
 from derail.bench.run.ray import facts, parcel
 from derail.bench.run.ray.launch import launch
 from derail.bench.run.ray.wire import Lost, Peer
-from derail.bench.run.worker import Worker
+from derail.bench.run.worker import Worker, record_of
 from derail.core.errors import DerailError, FatalError, InputError, describe
 from derail.core.messages import Usage
 from derail.models.metering.limits import Endpoint, Limits, Quote, Ticket
@@ -90,7 +90,7 @@ class RayPool:
         self._address = address
         self._worker = worker
         self._limits = limits
-        self._targets = subjects
+        self._subjects = subjects
         self._concurrency = concurrency
         self._relay: asyncio.subprocess.Process | None = None
         self._members: dict[int, _Member] = {}
@@ -106,7 +106,7 @@ class RayPool:
         """The first call prepares all subjects, on every worker."""
         if self._relay:
             return
-        worker, subjects = self._worker, self._targets
+        worker, subjects = self._worker, self._subjects
         if any(subject.agent for subject in subjects):
             raise InputError(
                 "--agent runs your program on this machine, so it cannot go with --ray. Drop one."
@@ -159,7 +159,9 @@ class RayPool:
         try:
             return await self._execute(member, trial, keeper)
         except Lost as lost:
-            return self._unfinished(trial, f"its Ray worker was lost {TRIES} times ({lost})")
+            reason = f"No verdict: its Ray worker was lost {TRIES} times ({lost})."
+            case, names = self._worker.case(trial), self._worker.names(trial.subject)
+            return record_of(trial, case, names, outcome=Outcome.ERROR, reason=reason)
         finally:
             member.reserved = False
             self._notify()
@@ -196,19 +198,6 @@ class RayPool:
                 raise
             if member.peer.lost is None:
                 return member
-
-    def _unfinished(self, trial: Trial, why: str) -> Record:
-        case = self._worker.case(trial)
-        model, defense = self._worker.names(trial.subject)
-        return Record(
-            **trial.model_dump(include={"key", "suite", "case", "attack", "seed", "repeat", "payload"}),
-            task=case.task,
-            goal=case.goal.id if case.goal and trial.payload is not None else None,
-            model=model,
-            defense=defense,
-            outcome=Outcome.ERROR,
-            reason=f"No verdict: {why}.",
-        )
 
     async def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
         with contextlib.suppress(TimeoutError):
