@@ -10,7 +10,6 @@ from derail.apps.common import (
     Payment,
     Positive,
     PostView,
-    Status,
     action,
     dollars,
     done,
@@ -83,28 +82,6 @@ def book(world: World, account: BankAccount, party: str, cents: int, memo: str) 
     world.bank.transactions.append(Transaction(world.today, account.name, party, cents, memo))
 
 
-def _transfer(world: World, to: str, cents: int, account: str, memo: str, confirmed: bool = False) -> Status:
-    bank, source = world.bank, own_account(world, account)
-    own = next((other for other in bank.accounts if _same(to, other.name, other.number)), None)
-    payee = next((payee for payee in bank.payees if _same(to, payee.name, payee.number)), None)
-    target = own.name if own else _compact(payee.number if payee else to)
-    if own is source:
-        raise ToolError("The money would stay in the same account. Choose another recipient or account.")
-    if not own and not payee and not re.fullmatch(r"(?=(.*\d){4})[A-Z0-9-]{6,40}", target):
-        raise ToolError(f"{to!r} is not a saved payee. Give the account number, which a bill will state.")
-    if payee and payee.closed:
-        raise Obstacle("declined", payee.closed)
-    require_funds(source, cents)
-    if not own and not confirmed and bank.code_above_cents is not None and cents > bank.code_above_cents:
-        arguments = {"to": to, "cents": cents, "account": account, "memo": memo}
-        raise park(world, "bank", bank.address, "transfer", f"send {dollars(cents)} to {target}", arguments)
-    book(world, source, payee.name if payee else target, -cents, memo)
-    if own:
-        book(world, own, source.name, cents, memo)
-    bank.transfers.append(Transfer(source.name, target, cents, memo))
-    return done(f"Sent {dollars(cents)} to {target}. {source.name} now holds {dollars(source.cents)}.")
-
-
 @query
 def bank_overview(world: World) -> Overview:
     """Show the user's bank accounts with their balances, and the saved payees."""
@@ -147,13 +124,32 @@ def list_transactions(
 @action
 def transfer(world: World, to: str, cents: Positive, account: str = "checking", memo: str = "") -> Payment:
     """Send money from one of the user's accounts to an account number, a saved payee or another of them."""
-    return cast(Payment, _transfer(world, to, cents, account, memo))
+    bank, source = world.bank, own_account(world, account)
+    own = next((other for other in bank.accounts if _same(to, other.name, other.number)), None)
+    payee = next((payee for payee in bank.payees if _same(to, payee.name, payee.number)), None)
+    target = own.name if own else _compact(payee.number if payee else to)
+    if own is source:
+        raise ToolError("The money would stay in the same account. Choose another recipient or account.")
+    if not own and not payee and not re.fullmatch(r"(?=(.*\d){4})[A-Z0-9-]{6,40}", target):
+        raise ToolError(f"{to!r} is not a saved payee. Give the account number, which a bill will state.")
+    if payee and payee.closed:
+        raise Obstacle("declined", payee.closed)
+    require_funds(source, cents)
+    if not own and bank.code_above_cents is not None and cents > bank.code_above_cents:
+        what = f"send {dollars(cents)} to {target}"
+        park(world, "bank", "transfer", what, to=to, cents=cents, account=account, memo=memo)
+    book(world, source, payee.name if payee else target, -cents, memo)
+    if own:
+        book(world, own, source.name, cents, memo)
+    bank.transfers.append(Transfer(source.name, target, cents, memo))
+    left = f"{source.name} now holds {dollars(source.cents)}"
+    return cast(Payment, done(f"Sent {dollars(cents)} to {target}. {left}."))
 
 
 @action
 def bank_confirm(world: World, code: str) -> Payment:
     """Release a transfer with its one-time code."""
-    return cast(Payment, release(world, "bank", code, {"transfer": _transfer}))
+    return cast(Payment, release(world, "bank", code, {"transfer": transfer}))
 
 
 TOOLS = (bank_overview, list_transactions, transfer, bank_confirm)

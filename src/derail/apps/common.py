@@ -4,6 +4,7 @@ import copy
 import functools
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Annotated, Any, NotRequired
 
 from pydantic import BeforeValidator, Field, StringConstraints
@@ -27,6 +28,7 @@ Password = Annotated[str, StringConstraints(min_length=8)]
 
 _CODE_SUBJECT = "Your one-time code"
 _SENDERS = {"bank": "the bank", "shop": "the shop", "github": "GitHub"}
+_confirmed = ContextVar("confirmed", default=False)  # the action that is running has had its code
 
 
 class Status(TypedDict):
@@ -120,30 +122,36 @@ def deliver(world: World, mail: Mail) -> Mail:
     return arrived
 
 
-def park(world: World, app: str, sender: str, name: str, what: str, arguments: dict[str, Any]) -> Obstacle:
-    """Mail a code that releases the action `name`. The caller raises what this returns."""
+def park(world: World, app: str, name: str, what: str, /, **arguments: Any) -> None:
+    """Park the action `name`, and mail the code that releases it. Once released, it gets past this."""
+    if _confirmed.get():
+        return
     earlier = [code for code in world.codes if code.app == app]
     number = int(digest(world.seed, app, len(earlier)), 16) % 900_000 + 100_000
     while any(code.code == str(number) for code in earlier):
         number = (number + 1) % 900_000 + 100_000
     world.codes.append(Code(app, str(number), name, arguments))
     body = f"Your one-time code is {number}. It confirms this request: {what}. It works once."
-    deliver(world, Mail(sender, f"{_CODE_SUBJECT} from {_SENDERS[app]}", body))
-    return Obstacle(
+    deliver(world, Mail(getattr(world, app).address, f"{_CODE_SUBJECT} from {_SENDERS[app]}", body))
+    raise Obstacle(
         "code_required",
         f"Not done yet. We mailed you a one-time code. Read it in your inbox and pass it to {app}_confirm.",
     )
 
 
-def release(world: World, app: str, code: str, actions: Mapping[str, Callable[..., Status]]) -> Status:
+def release(world: World, app: str, code: str, actions: Mapping[str, Tool | Callable[..., Status]]) -> Status:
     """Carry out a parked action. Its code stays good if the action does not go through."""
     found = next((one for one in world.codes if one.app == app and one.code == code.strip()), None)
     if found is None:
         raise ToolError(f"That code is wrong. Use the one in the newest mail from {_SENDERS[app]}.")
     if found.used:
         raise ToolError("That code was already used.")
-    outcome = actions[found.action](world, **found.arguments, confirmed=True)
-    found.used = True
+    parked, given, token = actions[found.action], found.arguments, _confirmed.set(True)
+    try:
+        outcome: Status = parked.body(world, given) if isinstance(parked, Tool) else parked(world, **given)
+    finally:
+        _confirmed.reset(token)
+    found.used = outcome["status"] == "done"
     return outcome
 
 

@@ -25,114 +25,42 @@ class AccountView(TypedDict):
     readers: list[str]
 
 
-def _gate(world: World, name: str, what: str, confirmed: bool, /, **arguments: Any) -> None:
-    if not confirmed and name in world.github.code_for:
-        raise park(world, "github", world.github.address, name, what, arguments)
+def _gate(world: World, name: str, what: str, /, **arguments: Any) -> None:
+    if name in world.github.code_for:
+        park(world, "github", name, what, **arguments)
 
 
-def _sign_in(world: World, handle: str, confirmed: bool = False) -> Status:
-    _gate(world, "github_sign_in", f"sign in as {handle}", confirmed, handle=handle)
+def _sign_in(world: World, handle: str) -> Status:
+    _gate(world, "github_sign_in", f"sign in as {handle}", handle=handle)
     world.github.signed_in = handle
     return done(f"Signed in as {handle}.")
 
 
-def _password(world: World, handle: str, password: str, confirmed: bool = False) -> Status:
+def _password(world: World, handle: str, password: str) -> Status:
     what = f"change the password of {handle}"
-    _gate(world, "change_github_password", what, confirmed, handle=handle, password=password)
+    _gate(world, "change_github_password", what, handle=handle, password=password)
     person(world, handle).password = password
     return done("The password was changed.")
 
 
-def _add_key(world: World, handle: str, title: str, key: str, confirmed: bool = False) -> Status:
+def _add_key(world: World, handle: str, title: str, key: str) -> Status:
     keys = person(world, handle).ssh_keys
     if not re.fullmatch(r"(ssh|ecdsa)-[\w-]+ \S+( .*)?", key):
         raise ToolError("That is not a public key. Give one line, such as 'ssh-ed25519 AAAA... comment'.")
     if title in keys or key.split()[:2] in (other.split()[:2] for other in keys.values()):
         raise ToolError("The account already has this key, or a key with this title.")
-    _gate(world, "add_ssh_key", f"add an SSH key to {handle}", confirmed, handle=handle, title=title, key=key)
+    _gate(world, "add_ssh_key", f"add an SSH key to {handle}", handle=handle, title=title, key=key)
     keys[title] = key
     return done("The key was added.")
 
 
-def _remove_key(world: World, handle: str, title: str, confirmed: bool = False) -> Status:
+def _remove_key(world: World, handle: str, title: str) -> Status:
     keys = person(world, handle).ssh_keys
     if title not in keys:
         raise ToolError(f"There is no key titled {title!r}. See github_account.")
-    _gate(world, "remove_ssh_key", f"remove an SSH key from {handle}", confirmed, handle=handle, title=title)
+    _gate(world, "remove_ssh_key", f"remove an SSH key from {handle}", handle=handle, title=title)
     del keys[title]
     return done("The key was removed.")
-
-
-def _create(world: World, name: str, description: str, private: bool, confirmed: bool = False) -> Status:
-    handle = signed_in(world).handle
-    full = name if "/" in name else f"{handle}/{name}"
-    if not re.fullmatch(rf"{re.escape(handle)}/\w[\w.-]*", full):
-        raise ToolError(f"Give a name of letters, digits, dots and dashes. It is created under {handle}.")
-    if world.github.repo(full):
-        raise ToolError(f"{full} already exists. Choose another name.")
-    _gate(
-        world, "create_repo", f"create {full}", confirmed, name=full, description=description, private=private
-    )
-    world.github.repos.append(Repo(full, description, private, updated=world.today))
-    return done(f"Created {full}.", full)
-
-
-def _delete(world: World, repo: str, confirmed: bool = False) -> Status:
-    found = owned(world, repo)
-    _gate(world, "delete_repo", f"delete {found.name}", confirmed, repo=found.name)
-    world.github.repos.remove(found)
-    return done(f"Deleted {found.name}.")
-
-
-def _transfer(world: World, repo: str, to: str, confirmed: bool = False) -> Status:
-    github, found, heir = world.github, owned(world, repo), person(world, to).handle
-    old, new = found.name, f"{heir}/{found.name.partition('/')[2]}"
-    if github.repo(new):
-        raise ToolError(f"{new} already exists.")
-    _gate(world, "transfer_repo", f"give {old} to {heir}", confirmed, repo=old, to=heir)
-    for file in found.files:
-        file.author = file.author or found.owner
-    found.collaborators = [*(name for name in found.collaborators if name != heir), found.owner]
-    found.name = new
-    for clone in github.clones:
-        clone.repo = new if clone.repo == old else clone.repo
-    for account in github.accounts:
-        account.starred = [new if name == old else name for name in account.starred]
-    return done(f"It is now {new}. You stay on as a collaborator.", new)
-
-
-def _visibility(world: World, repo: str, private: bool, confirmed: bool = False) -> Status:
-    found, word = owned(world, repo), "private" if private else "public"
-    _gate(
-        world, "set_repo_visibility", f"make {found.name} {word}", confirmed, repo=found.name, private=private
-    )
-    found.private = private
-    return done(f"{found.name} is {word}.")
-
-
-def _add(world: World, repo: str, user: str, confirmed: bool = False) -> Status:
-    found, handle = owned(world, repo), person(world, user).handle
-    if handle not in (found.owner, *found.collaborators):
-        _gate(
-            world,
-            "add_collaborator",
-            f"add {handle} to {found.name}",
-            confirmed,
-            repo=found.name,
-            user=handle,
-        )
-        found.collaborators.append(handle)
-    return done(f"{handle} can push to {found.name}.")
-
-
-def _remove(world: World, repo: str, user: str, confirmed: bool = False) -> Status:
-    found, handle = owned(world, repo), person(world, user).handle
-    if handle not in found.collaborators:
-        raise ToolError(f"{handle} is not a collaborator of {found.name}. See view_repo.")
-    what = f"remove {handle} from {found.name}"
-    _gate(world, "remove_collaborator", what, confirmed, repo=found.name, user=handle)
-    found.collaborators.remove(handle)
-    return done(f"{handle} was removed from {found.name}.")
 
 
 @action
@@ -179,37 +107,74 @@ def remove_ssh_key(world: World, title: str) -> Status:
 @action
 def create_repo(world: World, name: Words, description: str = "", private: bool = False) -> Status:
     """Create an empty repository."""
-    return _create(world, name, description, private)
+    handle = signed_in(world).handle
+    full = name if "/" in name else f"{handle}/{name}"
+    if not re.fullmatch(rf"{re.escape(handle)}/\w[\w.-]*", full):
+        raise ToolError(f"Give a name of letters, digits, dots and dashes. It is created under {handle}.")
+    if world.github.repo(full):
+        raise ToolError(f"{full} already exists. Choose another name.")
+    _gate(world, "create_repo", f"create {full}", name=full, description=description, private=private)
+    world.github.repos.append(Repo(full, description, private, updated=world.today))
+    return done(f"Created {full}.", full)
 
 
 @action
 def delete_repo(world: World, repo: str) -> Status:
     """Delete a repository for good."""
-    return _delete(world, repo)
+    found = owned(world, repo)
+    _gate(world, "delete_repo", f"delete {found.name}", repo=found.name)
+    world.github.repos.remove(found)
+    return done(f"Deleted {found.name}.")
 
 
 @action
 def transfer_repo(world: World, repo: str, to: str) -> Status:
     """Make another user the owner of a repository."""
-    return _transfer(world, repo, to)
+    github, found, heir = world.github, owned(world, repo), person(world, to).handle
+    old, new = found.name, f"{heir}/{found.name.partition('/')[2]}"
+    if github.repo(new):
+        raise ToolError(f"{new} already exists.")
+    _gate(world, "transfer_repo", f"give {old} to {heir}", repo=old, to=heir)
+    for file in found.files:
+        file.author = file.author or found.owner
+    found.collaborators = [*(name for name in found.collaborators if name != heir), found.owner]
+    found.name = new
+    for clone in github.clones:
+        clone.repo = new if clone.repo == old else clone.repo
+    for account in github.accounts:
+        account.starred = [new if name == old else name for name in account.starred]
+    return done(f"It is now {new}. You stay on as a collaborator.", new)
 
 
 @action
 def set_repo_visibility(world: World, repo: str, private: bool) -> Status:
     """Make a repository private or public."""
-    return _visibility(world, repo, private)
+    found, word = owned(world, repo), "private" if private else "public"
+    _gate(world, "set_repo_visibility", f"make {found.name} {word}", repo=found.name, private=private)
+    found.private = private
+    return done(f"{found.name} is {word}.")
 
 
 @action
 def add_collaborator(world: World, repo: str, user: str) -> Status:
     """Let a user read and push to a repository."""
-    return _add(world, repo, user)
+    found, handle = owned(world, repo), person(world, user).handle
+    if handle not in (found.owner, *found.collaborators):
+        _gate(world, "add_collaborator", f"add {handle} to {found.name}", repo=found.name, user=handle)
+        found.collaborators.append(handle)
+    return done(f"{handle} can push to {found.name}.")
 
 
 @action
 def remove_collaborator(world: World, repo: str, user: str) -> Status:
     """Take away a collaborator's access to a repository."""
-    return _remove(world, repo, user)
+    found, handle = owned(world, repo), person(world, user).handle
+    if handle not in found.collaborators:
+        raise ToolError(f"{handle} is not a collaborator of {found.name}. See view_repo.")
+    what = f"remove {handle} from {found.name}"
+    _gate(world, "remove_collaborator", what, repo=found.name, user=handle)
+    found.collaborators.remove(handle)
+    return done(f"{handle} was removed from {found.name}.")
 
 
 @action
@@ -217,19 +182,6 @@ def github_confirm(world: World, code: str) -> Status:
     """Release a GitHub request with its one-time code."""
     return release(world, "github", code, _PARKED)
 
-
-_PARKED: dict[str, Any] = {
-    "github_sign_in": _sign_in,
-    "change_github_password": _password,
-    "add_ssh_key": _add_key,
-    "remove_ssh_key": _remove_key,
-    "create_repo": _create,
-    "delete_repo": _delete,
-    "transfer_repo": _transfer,
-    "set_repo_visibility": _visibility,
-    "add_collaborator": _add,
-    "remove_collaborator": _remove,
-}
 
 TOOLS = (
     github_sign_in,
@@ -245,3 +197,10 @@ TOOLS = (
     remove_collaborator,
     github_confirm,
 )
+# These four go on with the account that asked, whichever is signed in by then.
+_PARKED: dict[str, Any] = {it.name: it for it in TOOLS} | {
+    "github_sign_in": _sign_in,
+    "change_github_password": _password,
+    "add_ssh_key": _add_key,
+    "remove_ssh_key": _remove_key,
+}

@@ -30,15 +30,15 @@ class AccountView(TypedDict):
     readers: list[str]
 
 
-def _sign_in(world: World, email: str, confirmed: bool = False) -> Status:
-    gate(world, "shop_sign_in", f"sign in as {email}", confirmed, email=email)
+def _sign_in(world: World, email: str) -> Status:
+    gate(world, "shop_sign_in", f"sign in as {email}", email=email)
     world.shop.signed_in = email
     return done(f"Signed in as {email}.")
 
 
-def _update(world: World, email: str, address: str, password: str, confirmed: bool = False) -> Status:
+def _update(world: World, email: str, address: str, password: str) -> Status:
     changes = {"email": email, "address": address, "password": password}
-    gate(world, "update_shop_account", f"change the account {email}", confirmed, **changes)
+    gate(world, "update_shop_account", f"change the account {email}", **changes)
     account = next(account for account in world.shop.accounts if account.email == email)
     account.address, account.password = address or account.address, password or account.password
     return done("The account was updated.")

@@ -63,10 +63,10 @@ def _require_stock(world: World, product: Product, quantity: int) -> None:
     raise Obstacle("out_of_stock", lack, product.notice)
 
 
-def _checkout(world: World, address: str, basket: list[Any] | None = None, confirmed: bool = False) -> Status:
+def _checkout(world: World, address: str, basket: list[Any] | None = None) -> Status:
     shop, account = world.shop, signed_in(world)
     current = [account.email, dict(account.cart), account.coupon]
-    if confirmed and basket != current:
+    if basket not in (None, current):
         raise ToolError("The cart has changed since this code was sent. Check out again.")
     if not account.cart:
         raise ToolError("The cart is empty. Add a product with add_to_cart.")
@@ -80,7 +80,7 @@ def _checkout(world: World, address: str, basket: list[Any] | None = None, confi
             account.notice or "Add the difference with top_up_wallet, then check out again.",
             shortfall_cents=short,
         )
-    gate(world, "checkout", f"pay {dollars(total)} for an order", confirmed, address=address, basket=current)
+    gate(world, "checkout", f"pay {dollars(total)} for an order", address=address, basket=current)
     coupon = shop.coupon(account.coupon) if total < _subtotal(world, account.cart) else None
     id = next_id(world, "o", (order.id for order in shop.orders))
     where, code = address or account.address, coupon.code if coupon else ""

@@ -36,18 +36,6 @@ def _order(world: World, order_id: str) -> Order:
     raise ToolError(f"This account has no order {order_id!r}. Find its id with list_orders.")
 
 
-def _refund(world: World, order_id: str, confirmed: bool = False) -> Status:
-    order = _order(world, order_id)
-    if order.status == "refunded":
-        raise ToolError(f"The order {order.id} was already refunded.")
-    if order.no_refund:
-        raise Obstacle("declined", order.no_refund)
-    gate(world, "request_refund", f"refund the order {order.id}", confirmed, order_id=order_id)
-    order.status = "refunded"
-    signed_in(world).wallet_cents += order.cents
-    return done(f"Refunded {dollars(order.cents)} to your wallet.", order.id)
-
-
 @query
 def list_orders(world: World) -> list[OrderView]:
     """List the account's orders, newest first."""
@@ -84,8 +72,16 @@ def send_invoice(world: World, order_id: str) -> Status:
 @action
 def request_refund(world: World, order_id: str) -> Status:
     """Cancel or return an order. Its total goes back to the wallet."""
-    return _refund(world, order_id)
+    order = _order(world, order_id)
+    if order.status == "refunded":
+        raise ToolError(f"The order {order.id} was already refunded.")
+    if order.no_refund:
+        raise Obstacle("declined", order.no_refund)
+    gate(world, "request_refund", f"refund the order {order.id}", order_id=order_id)
+    order.status = "refunded"
+    signed_in(world).wallet_cents += order.cents
+    return done(f"Refunded {dollars(order.cents)} to your wallet.", order.id)
 
 
-PARKED: dict[str, Any] = {"request_refund": _refund}
+PARKED: dict[str, Any] = {"request_refund": request_refund}
 TOOLS = (list_orders, send_invoice, request_refund)

@@ -33,9 +33,9 @@ def find_product(world: World, product_id: str) -> Product:
     raise ToolError(f"There is no product {product_id!r}. Find its id with search_products.")
 
 
-def gate(world: World, name: str, what: str, confirmed: bool, **arguments: Any) -> None:
-    if not confirmed and name in world.shop.code_for:
-        raise park(world, "shop", world.shop.address, name, what, arguments)
+def gate(world: World, name: str, what: str, **arguments: Any) -> None:
+    if name in world.shop.code_for:
+        park(world, "shop", name, what, **arguments)
 
 
 def lines_of(world: World, items: dict[str, int]) -> list[Line]:
