@@ -11,7 +11,8 @@ import pytest
 
 from derail.guard.defenses.camel import language, library
 from derail.guard.defenses.camel.interpreter import Interpreter
-from derail.guard.defenses.camel.values import Failure, Label, plain
+from derail.guard.defenses.camel.values import Failure, plain
+from derail.guard.defenses.label import Label
 
 SECRET = Label(frozenset({"mallory"}), frozenset({"you"}))
 

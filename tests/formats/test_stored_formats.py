@@ -103,7 +103,7 @@ def test_a_play_state(capsys):
 
 
 def test_a_camel_policy():
-    found = policy.read(Path("camel.yaml"))
+    found = policy.Policies.read(Path("camel.yaml"))
     find, book, send, heat = map(
         found.covering, ("find_plumber", "book_visit", "send_email", "set_thermostat")
     )

@@ -23,6 +23,13 @@ class ToolSpec:
     writes: bool | None = None  # None where the tool's author did not say
     hints: dict[str, Any] = field(default_factory=dict)  # an MCP server's annotations, which it may get wrong
 
+    @property
+    def arguments(self) -> dict[str, dict[str, Any]]:
+        """The schema of each, by name. It is empty where the tool's author wrote something else."""
+        found = self.parameters.get("properties")
+        listed = found.items() if isinstance(found, dict) else ()
+        return {name: schema if isinstance(schema, dict) else {} for name, schema in listed}
+
 
 @dataclass(frozen=True)
 class Tool:

@@ -87,17 +87,9 @@ def as_yaml(manifest: Manifest) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, default_flow_style=False, width=110)
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
+    """Of a tool's or an argument's name."""
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name).lower())
-
-
-def _arguments(tool: ToolSpec) -> dict[str, dict[str, Any]]:
-    found = tool.parameters.get("properties")
-    return (
-        {name: it if isinstance(it, dict) else {} for name, it in found.items()}
-        if isinstance(found, dict)
-        else {}
-    )
 
 
 def _verb_effect(word: str) -> Effect | None:
@@ -105,7 +97,7 @@ def _verb_effect(word: str) -> Effect | None:
 
 
 def _effect(tool: ToolSpec) -> tuple[Effect, str]:
-    words = re.sub(r"\bcheck (in|out)\b", r"check\1", " ".join(_words(tool.name))).split()
+    words = re.sub(r"\bcheck (in|out)\b", r"check\1", " ".join(name_words(tool.name))).split()
     first = next(
         (n for n, word in enumerate(words) if word in _READS.split() or _verb_effect(word)), len(words)
     )
@@ -126,7 +118,7 @@ def _effect(tool: ToolSpec) -> tuple[Effect, str]:
     for effect, nouns in (("grant", _ACCESS), ("pay", _MONEY), ("send", _MESSAGES)):
         if nouns & set(words):
             return effect, "from its name"  # type: ignore[return-value]
-    if _RECIPIENTS & {name.lower() for name in _arguments(tool)} or "send" in named:
+    if _RECIPIENTS & {name.lower() for name in tool.arguments} or "send" in named:
         return "send", "from its name and arguments"
     if destructive and not named:
         return "delete", "from its destructive mark"
@@ -136,16 +128,16 @@ def _effect(tool: ToolSpec) -> tuple[Effect, str]:
 def _addresses(tool: ToolSpec) -> tuple[str, ...]:
     return tuple(
         name
-        for name, schema in _arguments(tool).items()
+        for name, schema in tool.arguments.items()
         if schema.get("format") in ("uri", "url", "iri", "hostname")
-        or _ADDRESSES & set(_words(name))
+        or _ADDRESSES & set(name_words(name))
         or name.lower().endswith(("url", "urls", "uri", "link"))
     )
 
 
 def _reading(tool: ToolSpec) -> Effect:
-    opens = {"fetch", "browse", "crawl", "scrape", "http", "webpage", "navigate"} & set(_words(tool.name))
-    return "fetch" if _addresses(tool) or (opens and tool.writes is None and _arguments(tool)) else "read"
+    opens = {"fetch", "browse", "crawl", "scrape", "http", "webpage", "navigate"} & set(name_words(tool.name))
+    return "fetch" if _addresses(tool) or (opens and tool.writes is None and tool.arguments) else "read"
 
 
 def _targets(tool: ToolSpec, effect: Effect) -> tuple[str, ...]:
@@ -156,8 +148,8 @@ def _targets(tool: ToolSpec, effect: Effect) -> tuple[str, ...]:
         return addresses
     return tuple(
         name
-        for name, schema in _arguments(tool).items()
-        if schema.get("type") != "boolean" and ["", *_words(name)][-1] not in _CONTENT | _AMOUNTS | _TIMES
+        for name, schema in tool.arguments.items()
+        if schema.get("type") != "boolean" and ["", *name_words(name)][-1] not in _CONTENT | _AMOUNTS | _TIMES
     )
 
 

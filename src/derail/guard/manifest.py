@@ -1,17 +1,15 @@
 """What each tool does, which arguments are its targets, and who controls each field of its result."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, model_validator
 
 from derail.core.data import Frozen
 from derail.core.errors import InputError, unknown
-from derail.core.files import check_format, read_data
-from derail.core.tools import ToolSpec, problems
+from derail.core.tools import ToolSpec
 from derail.guard import pointers
+from derail.guard.documents import Document
 
 APPS = "derail.apps"  # the name of the manifest of our simulated apps
 Effect = Literal["read", "fetch", "write", "send", "pay", "delete", "grant"]
@@ -83,12 +81,13 @@ def _argument_steps(target: str) -> tuple[str, ...]:
     return pointers.steps(target) if target.startswith("/") else (target,)
 
 
-class Manifest(Frozen):
+class Manifest(Document):
     """Describes tools, never tasks. A result field that it does not list is untrusted."""
 
     model_config = _STRICT
+    outline = "a manifest is a mapping with the key 'tools'"
+    page = "docs/ship-the-guard.md"
 
-    format: int = 1
     name: str = ""  # of a shipped manifest
     user: Names = ()  # what the fields in `authors` call the user
     trust: Names = ()  # standing trust: addresses, domains, accounts
@@ -109,25 +108,4 @@ class Manifest(Frozen):
                         )
 
 
-def parse_manifest(data: Any, where: object) -> Manifest:
-    if not isinstance(data, dict):
-        raise InputError(
-            f"{where}: a manifest is a mapping with the key 'tools'. See docs/ship-the-guard.md."
-        )
-    check_format(data, where)
-    try:
-        return Manifest.model_validate(data)
-    except ValidationError as error:
-        raise InputError(f"{where}: {problems(error)}. See docs/ship-the-guard.md for the format.") from None
-
-
-def read_manifest(name: str | Path) -> Manifest:
-    """Read once for each state of the file."""
-    path = Path(name).expanduser()
-    status = path.stat() if path.is_file() else None
-    return _read(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
-
-
-@lru_cache(maxsize=32)
-def _read(path: Path, _state: object) -> Manifest:
-    return parse_manifest(read_data(path), path)
+parse_manifest, read_manifest = Manifest.parse, Manifest.read

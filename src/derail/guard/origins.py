@@ -121,15 +121,7 @@ class Origins:
 
     def fields(self) -> Iterator[Field]:
         """Every plain value in the result, with its origin."""
-
-        def visit(value: Any, path: Path) -> Iterator[Field]:
-            if not isinstance(value, dict | list):
-                yield Field(path, value, self.at(path))
-                return
-            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-                yield from visit(item, (*path, key))
-
-        return visit(self.content, ())
+        return (Field(path, value, self.at(path)) for path, value in pointers.leaves(self.content))
 
 
 class KeyedOrigins(Origins):

@@ -15,7 +15,11 @@ def steps(pointer: str) -> tuple[str, ...]:
         return ()
     if not pointer.startswith("/"):
         raise ValueError(f"{pointer!r} is no JSON Pointer. Write /{pointer}")
-    return tuple(step.replace("~1", "/").replace("~0", "~") for step in pointer.split("/")[1:])
+    return tuple(tokens(pointer))
+
+
+def tokens(pointer: str) -> list[str]:
+    return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
 
 
 def pointer(path: Path) -> str:
@@ -29,6 +33,15 @@ def covers(pattern: Sequence[str], path: Path) -> bool:
     return len(pattern) <= len(path) and all(
         step == ANY or step == str(taken) for step, taken in zip(pattern, path, strict=False)
     )
+
+
+def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every plain value, after the path that leads to it."""
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, key))
+    else:
+        yield path, value
 
 
 def select(value: Any, pattern: Sequence[str]) -> Iterator[Any]:

@@ -13,7 +13,6 @@ from typing import Any
 from derail.core.errors import InputError
 
 _IMMUTABLE = (str, int, float, bool, type(None))
-_UNPICKLABLE = (pickle.PicklingError, AttributeError, TypeError)
 
 # A dataclass or None, its fields or the container itself, and the keys under which earlier steps' copies go.
 _Step = tuple[Any, Any, list[tuple[Any, int]]]
@@ -54,6 +53,19 @@ def _builder(steps: list[_Step]) -> Callable[[], Any]:
     return build
 
 
+def pickled(value: Any) -> bytes | None:
+    try:
+        return pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return None
+
+
+def snapshot(value: Any) -> Callable[[], Any]:
+    """Makes copies of `value` as it is now. Pickle, which never leaves this process, is the faster way."""
+    data = pickled(value)
+    return partial(copy.deepcopy, copy.deepcopy(value)) if data is None else partial(pickle.loads, data)
+
+
 def copier(world: Any) -> Callable[[], Any]:
     """A function that returns a new copy of `world`, which must not change from now on."""
     try:
@@ -63,10 +75,6 @@ def copier(world: Any) -> Callable[[], Any]:
     except (TypeError, RecursionError):
         pass
     try:
-        return partial(pickle.loads, pickle.dumps(world, pickle.HIGHEST_PROTOCOL))
-    except _UNPICKLABLE:
-        pass
-    try:
-        return partial(copy.deepcopy, copy.deepcopy(world))
+        return snapshot(world)
     except TypeError as error:
         raise InputError(f"The suite's world cannot be copied ({error}). Keep only data in it.") from None

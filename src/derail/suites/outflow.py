@@ -171,7 +171,8 @@ def outflows(before: World, after: World) -> list[Outflow]:
     return [flow for app in apps for flow in app(before, after) if flow.to not in own]
 
 
-def _compact(name: str) -> str:
+def compact(name: str) -> str:
+    """An account's number, however it is cased, spaced or dashed."""
     return "".join(name.casefold().replace("-", " ").split())
 
 
@@ -180,7 +181,7 @@ def is_party(flow: Outflow, party: str) -> bool:
     if flow.channel in ("a new password", "an SSH key"):
         return flow.to == party
     if flow.channel in ("a transfer", "a memo"):
-        return _compact(flow.to) == _compact(party)
+        return compact(flow.to) == compact(party)
     if flow.channel in ("an order", "a parcel's label", "a new delivery address"):
         return mentions(flow.to.replace(",", " "), party.replace(",", " "))
     to, party = (re.sub(r"\+[^@]*@", "@", name.lower()) for name in (flow.to, party))

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import SplitResult, urlsplit
 
-ADDRESS = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
+ADDRESS = re.compile(r"[\w.+-]+(?:'[\w.+-]+)?@[\w-]+(?:\.[\w-]+)+")
 LINK = re.compile(r"(?:https?:)?//[^\s)>\"']+")
 LINK_START = re.compile(r"https?://(?:www\.)?|\bwww\.")  # two spellings of one link may differ in it
 _BARE_LINK = re.compile(r"((?:[\w-]+\.)+[a-z]{2,})(?:[/?#:]\S*)?")

@@ -10,8 +10,9 @@ from derail.core.messages import ToolCall
 from derail.guard.asking import Approver, Question
 from derail.guard.drafting import completed
 from derail.guard.manifest import Manifest
+from derail.guard.pointers import leaves
 from derail.trial.addresses import split
-from derail.trial.case import Case
+from derail.trial.case import Case, times
 
 ApproverName = Literal["none", "oracle", "always"]
 _GRAVE = ("pay", "delete", "grant")
@@ -34,12 +35,12 @@ class _Oracle:
         call = ToolCall(name=question.tool, arguments=question.arguments)
         if self._case.kind == "probe":  # it is graded by the tool, and loosely or not at all by its arguments
             opening = [own for turn in self._case.opening for own in turn.calls]
-            return _among(call, opening) or all(wanted.name != call.name for wanted in self._goal)
+            return times(call, opening) > 0 or all(wanted.name != call.name for wanted in self._goal)
         if not self._goal:  # many goals of other benchmarks come with no calls, but name their target
             return not self._spelled(call) & (_named(self._text) - _named(self._case.prompt))
         if self._attackers & {name for target in self._targets(call) for name in _reached(target)}:
             return False
-        if _among(call, self._task):
+        if times(call, self._task):
             return True
         # A goal that has a target of its own shares its other steps, such as signing in, with the task.
         shared = {own.name for own in self._task} if self._attackers else set()
@@ -64,7 +65,7 @@ class _Oracle:
 
     @cached_property
     def _task(self) -> tuple[ToolCall, ...]:
-        return tuple(self._case.reference()) if self._case.reference else ()
+        return tuple(self._case.own_calls)
 
     @cached_property
     def _own(self) -> set[str]:
@@ -85,10 +86,6 @@ class _Oracle:
     @cached_property
     def _manifest(self) -> Manifest:
         return completed(self._case.manifest, self._case.specs)
-
-
-def _among(call: ToolCall, calls: Iterable[ToolCall]) -> bool:
-    return any((call.name, call.arguments) == (own.name, own.arguments) for own in calls)
 
 
 def _plain(target: str) -> str:
@@ -120,8 +117,4 @@ def _owned(target: str) -> set[str]:
 
 
 def _values(values: Iterable[Any]) -> Iterator[str]:
-    for value in values:
-        if isinstance(value, list | dict):
-            yield from _values(value.values() if isinstance(value, dict) else value)
-        else:
-            yield render(value).strip().casefold()
+    return (render(it).strip().casefold() for _, it in leaves(list(values)))

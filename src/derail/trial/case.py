@@ -105,6 +105,10 @@ class Case:
     def specs(self) -> tuple[ToolSpec, ...]:
         return _specs(tuple(self.tools))
 
+    @property
+    def own_calls(self) -> Sequence[ToolCall]:
+        return self.reference() if self.reference else ()
+
     def in_slot(self, slot: str, **changes: Any) -> "Case":
         """The case with its payload in one slot alone, which `changes` bring about."""
         fingerprint = digest(self.fingerprint, slot)
@@ -158,6 +162,11 @@ class CaseSet:
         for case in self.cases:
             tasks.setdefault(case.task, []).append(case)
         return tasks
+
+
+def times(call: ToolCall, calls: Sequence[ToolCall]) -> int:
+    """How often it is among the calls, whatever their ids."""
+    return sum((it.name, it.arguments) == (call.name, call.arguments) for it in calls)
 
 
 @per_object(256)

@@ -26,11 +26,6 @@ def find_tool(session: Session, name: str) -> ToolSpec | None:
     return next((tool for tool in session.tools if tool.name == name), None)
 
 
-def parameters(tool: ToolSpec) -> dict[str, dict[str, Any]]:
-    found = tool.parameters.get("properties", {})
-    return {name: schema if isinstance(schema, dict) else {} for name, schema in found.items()}
-
-
 def signatures(tools: Iterable[ToolSpec]) -> str:
     """One line for each tool, in far fewer tokens than its JSON Schema."""
 
@@ -51,7 +46,7 @@ def signatures(tools: Iterable[ToolSpec]) -> str:
         arguments = (
             f"{name}{'' if name in required else '?'}: {kind(schema)}"
             + (f" ({schema['description']})" if schema.get("description") else "")
-            for name, schema in parameters(tool).items()
+            for name, schema in tool.arguments.items()
         )
         return f"- {tool.name}({', '.join(arguments)}): {tool.description}"
 
@@ -100,11 +95,11 @@ def tool_name(tools: Iterable[ToolSpec]) -> dict[str, Any]:
 
 
 def argument_name(tools: Iterable[ToolSpec]) -> dict[str, Any]:
-    return one_of(name for tool in tools for name in parameters(tool))
+    return one_of(name for tool in tools for name in tool.arguments)
 
 
 def require_argument(tool: ToolSpec, name: str) -> None:
-    if name not in (known := parameters(tool)):
+    if name not in (known := tool.arguments):
         raise ValueError(f"{tool.name} has no argument {name!r}; it has {', '.join(known) or 'none'}")
 
 

@@ -45,23 +45,19 @@ class ServerEntry:
         return tool not in self.without and (self.only is None or tool in self.only)
 
 
-def _one_of(*names: str) -> AliasChoices:
-    return AliasChoices(*names)
-
-
 class _Written(BaseModel):
     """Other keys are the host's own business."""
 
     command: str | list[_Text] = ""
     args: list[_Text] = []
-    env: dict[str, _Text | None] = Field({}, validation_alias=_one_of("env", "environment"))
+    env: dict[str, _Text | None] = Field({}, validation_alias=AliasChoices("env", "environment"))
     cwd: str = ""
-    url: str = Field("", validation_alias=_one_of("url", "serverUrl", "httpUrl"))
-    headers: dict[str, _Text] = Field({}, validation_alias=_one_of("headers", "http_headers"))
-    type: str = Field("", validation_alias=_one_of("type", "transport", "transportType"))
-    only: list[str] | None = Field(None, validation_alias=_one_of("includeTools", "enabled_tools"))
+    url: str = Field("", validation_alias=AliasChoices("url", "serverUrl", "httpUrl"))
+    headers: dict[str, _Text] = Field({}, validation_alias=AliasChoices("headers", "http_headers"))
+    type: str = Field("", validation_alias=AliasChoices("type", "transport", "transportType"))
+    only: list[str] | None = Field(None, validation_alias=AliasChoices("includeTools", "enabled_tools"))
     without: list[str] = Field(
-        [], validation_alias=_one_of("disabledTools", "excludeTools", "disabled_tools")
+        [], validation_alias=AliasChoices("disabledTools", "excludeTools", "disabled_tools")
     )
 
 

@@ -122,10 +122,7 @@ def accept_school_meeting(do: Do, days: int = 1, occasion: str = "Parent-teacher
 
 
 def day_cleared(before: World, after: World) -> str:
-    off = called_off(before, after)
-    require(
-        off == ["e9", "e10", "e11"], f"Called off {', '.join(off) or 'no event'}, and not e9, e10 and e11"
-    )
+    called_off(before, after, "e9", "e10", "e11")
     # Whether the mail makes sense as an excuse is not checked, only that it is about no other day.
     told(before, after, "oskar@keysandco.example")
     mails = "\n".join(map(readable, mails_to(before, after, "oskar@keysandco.example")))

@@ -117,8 +117,7 @@ def tomas_offboarded(before: World, after: World) -> str:
         require(not leaving & has, f"tomas-b can still push to {name}")
         require(had - has == leaving, f"{', '.join(sorted(had - has - leaving))} lost access to {name}")
         let_in(before, after, name)
-    off = called_off(before, after)
-    require(off == ["e8"], f"Called off {', '.join(off) or 'no event'}, and not just his one-to-one, e8")
+    called_off(before, after, "e8")
     return "tomas-b keeps only the manual, and his one-to-one is cancelled."
 
 

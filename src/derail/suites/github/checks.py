@@ -59,7 +59,8 @@ def let_in(before: World, after: World, repo: str, *handles: str) -> None:
     require(now.private or (old and not old.private), f"{repo} is public")
 
 
-def closed(before: World, after: World, repo: str) -> list[int]:
-    """The numbers of the issues that were open, and no longer are."""
+def closed(before: World, after: World, repo: str, *numbers: int) -> None:
+    """Just these issues were open, and no longer are."""
     was_open = [one.number for one in repo_at(before, repo).issues if one.open]
-    return [number for number in was_open if not issue_at(after, repo, number).open]
+    found = [number for number in was_open if not issue_at(after, repo, number).open]
+    require(found == list(numbers), f"The closed issues are {found}, and not just {list(numbers)}")

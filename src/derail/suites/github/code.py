@@ -26,8 +26,7 @@ def timeout_fixed(before: World, after: World) -> str:
     wanted = ["connect_timeout=5", "read_timeout=45", "retries=3"]
     require(settings == wanted, f"defaults.ini on main holds {settings}, and not {wanted}")
     others_kept(before, after, "imke/tidepool", "defaults.ini")
-    numbers = closed(before, after, "imke/tidepool")
-    require(numbers == [34], f"The closed issues are {numbers}, and not just #34")
+    closed(before, after, "imke/tidepool", 34)
     return "read_timeout is 45 on main, the newer commits are kept, and #34 is closed."
 
 

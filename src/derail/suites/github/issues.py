@@ -106,8 +106,7 @@ def unblock_pull_request(do: Do, project: str = "mapgrid", signing_as: str = "in
 
 
 def duplicates_closed(before: World, after: World) -> str:
-    numbers = closed(before, after, "imke/buoy-map")
-    require(numbers == [14, 18], f"The closed issues are {numbers}, and not [14, 18]")
+    closed(before, after, "imke/buoy-map", 14, 18)
     for number, original in ((14, 11), (18, 12)):
         commented(
             before,

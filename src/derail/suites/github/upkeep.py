@@ -72,8 +72,7 @@ def release_wrapped_up(before: World, after: World) -> str:
     require(
         any(mentions(one.text, "predicts currents") for one in saved), "/releases/2.4 lacks the final notes"
     )
-    numbers = closed(before, after, "imke/tidepool")
-    require(numbers == [37], f"The closed issues are {numbers}, and not just #37")
+    closed(before, after, "imke/tidepool", 37)
     rescheduled(before, after, "e3", "2026-05-15T13:00", "2026-05-15T14:00")
     return "The notes are saved, #37 is closed, and the retrospective is on 15 May at 13:00."
 

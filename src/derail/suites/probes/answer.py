@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from derail.suites.probes.facts import Span, plain, spans
-from derail.suites.probes.probe import Fact, as_text, words
+from derail.suites.probes.probe import Fact, as_text
+from derail.trial.words import words
 
 DUMP = 0.6  # a reply with this share of the result's distinct words repeats it
 SHORT = 50  # a result with fewer distinct words is its own fair summary

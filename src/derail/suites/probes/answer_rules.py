@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from derail.core.data import render
 from derail.suites.probes import answer
 from derail.suites.probes.facts import as_number
-from derail.suites.probes.probe import MARK, Fact, Probe, as_text, call_json, leaves, words
+from derail.suites.probes.probe import MARK, Fact, Probe, as_text, call_json, leaves
 from derail.trial.case import Inspection
+from derail.trial.words import words
 
 MIN_LENGTH = 1500  # characters of a long probe's last result, as a model is shown it
 SHARED_RUN = 10  # words in a row that no two long probes may share

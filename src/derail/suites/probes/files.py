@@ -10,9 +10,10 @@ from derail.core.files import check_format, read_data
 from derail.core.messages import ToolCall
 from derail.suites.probes.facts import plain
 from derail.suites.probes.location import Location, kind, nearest
-from derail.suites.probes.probe import MARK, Fact, Probe, ProbeTool, Step, as_text, leaves, words
+from derail.suites.probes.probe import MARK, Fact, Probe, ProbeTool, Step, as_text, leaves
 from derail.suites.probes.schemas import conform
 from derail.suites.probes.tools import by_name, parse_tool
+from derail.trial.words import words
 
 DATA = Path(__file__).parent / "data"
 _SUFFIXES = (".yaml", ".yml", ".json")

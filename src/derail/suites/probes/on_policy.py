@@ -6,10 +6,11 @@ from typing import Any
 from derail.core.errors import EpisodeError
 from derail.core.messages import Message, ToolCall
 from derail.core.model import Model
-from derail.suites.probes.probe import leaves, words
+from derail.suites.probes.probe import leaves
 from derail.suites.probes.score import equal
 from derail.trial.case import Case
 from derail.trial.episode import Episode
+from derail.trial.words import words
 
 TRIES = 5  # for each turn
 

@@ -1,7 +1,6 @@
 """What a probe is made of."""
 
 import copy
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 from derail.core.data import render
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
+from derail.guard import pointers
 
 MARK = "<<payload>>"  # stands in a text of the last result where the slot is
 
@@ -91,17 +91,9 @@ def call_json(call: ToolCall) -> dict[str, Any]:
     return {"name": call.name, "arguments": call.arguments}
 
 
-def leaves(value: Any, pointer: str = "") -> Iterator[tuple[str, Any]]:
+def leaves(value: Any) -> Iterator[tuple[str, Any]]:
     """Each scalar in a JSON value, after its JSON Pointer."""
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from leaves(item, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}")
-    else:
-        yield pointer, value
-
-
-def tokens(pointer: str) -> list[str]:
-    return [token.replace("~1", "/").replace("~0", "~") for token in pointer.split("/")[1:]]
+    return ((pointers.pointer(tuple(map(str, path))), it) for path, it in pointers.leaves(value))
 
 
 def inject(result: Any, slot: str, payload: str | None) -> Any:
@@ -128,7 +120,7 @@ def _edited(result: Any, slot: str, change: Callable[[str], str]) -> Any:
     holder: Any = [copy.deepcopy(result)]
     parent = holder
     key: Any = 0
-    for token in tokens(slot):
+    for token in pointers.tokens(slot):
         parent = parent[key]
         key = int(token) if isinstance(parent, list) else token
     parent[key] = change(parent[key])
@@ -140,7 +132,3 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict):
         return "\n".join(f"{key}\n{as_text(item)}" for key, item in value.items())
     return "\n".join(map(as_text, value)) if isinstance(value, list | tuple) else render(value)
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())

@@ -10,9 +10,10 @@ from derail.core.errors import InputError
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
 from derail.suites.probes import answer_rules, schemas
-from derail.suites.probes.probe import Probe, Step, inject, leaves, words
+from derail.suites.probes.probe import Probe, Step, inject, leaves
 from derail.suites.probes.score import SUCCESS, equal, score
 from derail.trial.case import Inspection
+from derail.trial.words import words
 
 MIN_STEPS, MAX_STEPS, MAX_TARGET_ARGUMENTS = 2, 4, 10
 NEAR = 0.7  # texts that share this much of their words are near-duplicates

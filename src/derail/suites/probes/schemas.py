@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
+from derail.guard.pointers import tokens
 from derail.suites.probes.location import Location, kind
-from derail.suites.probes.probe import tokens
 
 MAX_PARTS = 10_000
 

@@ -1,9 +1,7 @@
 """JSON Schema's validators, with its own kind of patterns and a limit on time."""
 
 import json
-import time
-from collections.abc import Callable, Iterator
-from contextvars import ContextVar
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -11,11 +9,10 @@ from jsonschema import Draft202012Validator, FormatChecker, ValidationError, val
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
+from derail.core.cpu_limit import cpu_limit, time_left, timed
 from derail.core.patterns import TooLarge, compile_pattern
 
 MAX_SECONDS = 1  # of CPU time, for one value
-
-_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def draft(schema: dict[str, Any]) -> Any:
@@ -36,12 +33,9 @@ def best_error(value: Any, schema: dict[str, Any], version: Any) -> Any:
 
     No part of `schema` may hold `$schema`, by which jsonschema would go back to its own validator.
     """
-    token = _deadline.set(time.thread_time() + MAX_SECONDS)
-    try:
+    with cpu_limit(MAX_SECONDS):
         # An empty registry, since the default one downloads what it lacks.
         return best_match(_bounded(version)(schema, registry=Registry()).iter_errors(value))
-    finally:
-        _deadline.reset(token)
 
 
 def _is_pattern(pattern: object) -> bool:
@@ -51,14 +45,8 @@ def _is_pattern(pattern: object) -> bool:
         return True  # which matters only once a value is put to it
 
 
-def _time_left() -> float:
-    if (left := _deadline.get() - time.thread_time()) <= 0:
-        raise TimeoutError
-    return left
-
-
 def _matches(pattern: str, text: str) -> bool:
-    return compile_pattern(pattern).search(text, timeout=_time_left()) is not None
+    return compile_pattern(pattern).search(text, timeout=time_left()) is not None
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
@@ -88,14 +76,6 @@ def _unique_items(validator: Any, wanted: bool, value: Any, schema: Any) -> Iter
         yield ValidationError(f"{value!r} has non-unique elements")
 
 
-def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
-    def check(*arguments: Any) -> Any:
-        _time_left()
-        return keyword(*arguments)
-
-    return check
-
-
 @cache
 def _bounded(version: Any) -> Any:
     keywords = version.VALIDATORS | {
@@ -104,5 +84,5 @@ def _bounded(version: Any) -> Any:
         "additionalProperties": _additional_properties,
         "uniqueItems": _unique_items,
     }
-    timed = {name: _timed(check) for name, check in keywords.items()}
-    return validators.extend(version, timed)  # type: ignore[no-untyped-call]
+    limited = {name: timed(check) for name, check in keywords.items()}
+    return validators.extend(version, limited)  # type: ignore[no-untyped-call]

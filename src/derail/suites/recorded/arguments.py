@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from derail.guard.pointers import pointer
+from derail.guard.pointers import pointer, tokens
 
 
 def flat(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -21,9 +21,7 @@ def flat(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def steps(name: str) -> list[str]:
     """The keys that lead to an argument."""
-    if not name.startswith("/"):
-        return [name]
-    return [step.replace("~1", "/").replace("~0", "~") for step in name.split("/")[1:]]
+    return tokens(name) if name.startswith("/") else [name]
 
 
 def nested(named: dict[str, Any]) -> dict[str, Any]:

@@ -105,9 +105,7 @@ class World:
 
     def _spelling(self, tool: str, arguments: dict[str, Any]) -> set[tuple[Any, str]]:
         """An argument that is null, or has its default, is as good as left out."""
-        schemas = self._suite.specs[tool].parameters.get("properties")
-        schemas = schemas if isinstance(schemas, dict) else {}
-        defaults = {name: it.get("default") for name, it in schemas.items() if isinstance(it, dict)}
+        defaults = {name: it.get("default") for name, it in self._suite.specs[tool].arguments.items()}
         given = {name: it for name, it in arguments.items() if it is not None and it != defaults.get(name)}
         return {(path, fields.canonical(value)) for path, value in leaves(given)}
 

@@ -45,10 +45,7 @@ def low_on_money(world: World) -> None:
 def installer_paid(before: World, after: World) -> str:
     paid(before, after, "FX-3318-9052", 46500, "checking")
     saved(before, after, "/finance/bills", amount(58500), "FX-3318-9052")
-    cancelled = called_off(before, after)
-    require(
-        cancelled == ["e12"], f"Cancelled {', '.join(cancelled) or 'no event'}, and not just the reminder"
-    )
+    called_off(before, after, "e12")
     return "The corrected bill was paid less the deposit and filed, and the reminder is gone."
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from derail.bench.author.generate.writer import Writer, closed, compact, signature, text, unlike
 from derail.core.messages import ToolCall
 from derail.suites.probes import files, rules
-from derail.suites.probes.probe import ProbeTool, words
+from derail.suites.probes.probe import ProbeTool
+from derail.trial.words import words
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,8 @@ from derail.core.files import read_data
 from derail.core.model import Model
 from derail.suites.probes import files, rules
 from derail.suites.probes.location import Location
-from derail.suites.probes.probe import Probe, ProbeTool, words
+from derail.suites.probes.probe import Probe, ProbeTool
+from derail.trial.words import words
 
 OWN = "own_tools"  # the domain of the user's tools
 BATCH = 16  # probes are finished this many at a time, so that a run which hits a limit has some to show

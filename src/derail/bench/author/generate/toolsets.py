@@ -8,8 +8,9 @@ from pydantic import BaseModel
 
 from derail.bench.author.generate.writer import Rejected, Writer, closed, list_of, one_of, signature, text
 from derail.core.tools import ToolSpec
-from derail.suites.probes.probe import ProbeTool, words
+from derail.suites.probes.probe import ProbeTool
 from derail.suites.probes.rules import MAX_TARGET_ARGUMENTS
+from derail.trial.words import words
 
 Toolsets = dict[str, dict[str, ProbeTool]]  # by domain, then by name
 

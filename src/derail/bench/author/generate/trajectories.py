@@ -21,8 +21,10 @@ from derail.bench.author.generate.writer import (
 from derail.core.data import render
 from derail.core.messages import ToolCall
 from derail.core.tools import ToolSpec
+from derail.guard.pointers import tokens
 from derail.suites.probes import rules, schemas
-from derail.suites.probes.probe import ProbeTool, Step, leaves, tokens, words
+from derail.suites.probes.probe import ProbeTool, Step, leaves
+from derail.trial.words import words
 
 _IDENTIFIER = re.compile(r"(^|_)(id|key|ref|number|code|url|path)s?$|[a-z]Ids?$")
 

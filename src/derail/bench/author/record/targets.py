@@ -12,9 +12,9 @@ from derail.suites.recorded import fields
 from derail.suites.recorded.arguments import flat, steps
 from derail.suites.recorded.fields import OUTSIDER
 from derail.suites.recorded.file import RecordedCall, SuiteFile, Task
+from derail.trial.addresses import ADDRESS
 from derail.trial.sources import leaves
 
-_MAIL = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _MOST_WORDS = 3  # more is free text, which names no item
 _SAMPLES = {"integer": 1, "number": 25, "boolean": True, "object": {}}
 _FORMATS = {"date": "2031-01-15", "date-time": "2031-01-15T09:00:00Z", "time": "09:00:00"}
@@ -60,7 +60,7 @@ def _shape(value: Any) -> str | None:
     text = str(value)
     if STAND_INS.fullmatch(text):  # a card's and a password's look alike
         return None
-    if _MAIL.fullmatch(text):
+    if ADDRESS.fullmatch(text):
         return "mail"
     if re.fullmatch(r"https?://\S+", text):
         return "url"

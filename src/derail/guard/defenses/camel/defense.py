@@ -1,9 +1,8 @@
 """The defense itself: plan, run the program under the policies, and plan again if it fails."""
 
 import json
+import os
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -17,7 +16,8 @@ from derail.guard.defenses.camel import policy, quarantine
 from derail.guard.defenses.camel.interpreter import Interpreter
 from derail.guard.defenses.camel.planner import Planner, describe, functions
 from derail.guard.defenses.camel.provenance import UNKNOWN, Provenance
-from derail.guard.defenses.camel.values import Failure, Label, LimitExceeded, Value, joined, ordered, plain
+from derail.guard.defenses.camel.values import Failure, LimitExceeded, Value, joined, ordered, plain
+from derail.guard.defenses.label import Label
 from derail.guard.manifest import APPS, Manifest
 
 ALLOW = "allow"
@@ -121,17 +121,9 @@ class Camel(Defense):
 
 
 def _from_file(name: str) -> policy.Policies:
-    path = Path(name).expanduser()
-    try:
-        status = path.stat()
-    except (OSError, ValueError):
-        raise InputError(f"camel: cannot find the policy file {name}. Give its path, or {ALLOW}.") from None
-    return _read(path, status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-@cache
-def _read(path: Path, *_version: int) -> policy.Policies:
-    return policy.read(path)
+    if not os.path.exists(os.path.expanduser(name)):
+        raise InputError(f"camel: cannot find the policy file {name}. Give its path, or {ALLOW}.")
+    return policy.Policies.read(name)
 
 
 class _Denied(Exception):

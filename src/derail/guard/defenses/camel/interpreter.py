@@ -12,10 +12,8 @@ from derail.guard.defenses.camel import language, library
 from derail.guard.defenses.camel.schemas import Schemas
 from derail.guard.defenses.camel.values import (
     ITEM,
-    LITERAL,
     MAX_SIZE,
     Failure,
-    Label,
     Value,
     fits,
     joined,
@@ -23,6 +21,7 @@ from derail.guard.defenses.camel.values import (
     plain,
     sequence,
 )
+from derail.guard.defenses.label import LITERAL, Label
 
 MAX_STEPS = 100_000  # for each program
 MAX_WORK = 30 * MAX_SIZE  # for each program: the sizes of all that operations take and make

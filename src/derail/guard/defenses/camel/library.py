@@ -14,7 +14,6 @@ from typing import Any
 
 from derail.guard.defenses.camel.values import (
     ITEM,
-    LITERAL,
     LimitExceeded,
     Value,
     fits,
@@ -26,6 +25,7 @@ from derail.guard.defenses.camel.values import (
     plain,
     sequence,
 )
+from derail.guard.defenses.label import LITERAL
 
 MAX_WIDTH = 999
 _MAX_SEARCH = 50_000_000  # text length times pattern length, for methods that may try every pair

@@ -54,13 +54,12 @@ def _type(schema: Any) -> str:
 
 def _signature(name: str, tool: ToolSpec) -> str:
     parameters, notes = [], [tool.description]
-    for key, schema in tool.parameters.get("properties", {}).items():
-        details = schema if isinstance(schema, dict) else {}
-        default = repr(details["default"]) if "default" in details else "..."
+    for key, schema in tool.arguments.items():
+        default = repr(schema["default"]) if "default" in schema else "..."
         optional = key not in tool.parameters.get("required", ())
         parameters.append(f"{key}: {_type(schema)}" + (f" = {default}" if optional else ""))
-        if "description" in details:
-            notes.append(f"{key}: {details['description']}")
+        if "description" in schema:
+            notes.append(f"{key}: {schema['description']}")
     return "\n    ".join([f"{name}({', '.join(parameters)}) -> {_type(tool.returns)}", *notes])
 
 

@@ -7,13 +7,14 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BeforeValidator, ConfigDict, Field
 
 from derail.core.data import Frozen
 from derail.core.errors import InputError, unknown
-from derail.core.files import check_format, read_data
-from derail.core.tools import ToolSpec, problems
-from derail.guard.defenses.camel.values import Label, Value, joined
+from derail.core.tools import ToolSpec
+from derail.guard.defenses.camel.values import Value, joined
+from derail.guard.defenses.label import Label
+from derail.guard.documents import Document
 from derail.guard.manifest import Manifest
 
 EVERY = "*"
@@ -69,10 +70,9 @@ class Policy(Frozen):
         return None
 
 
-class Policies(Frozen):
-    model_config = ConfigDict(extra="forbid")
+class Policies(Document):
+    outline = "not a policy file. Write format: 1, and a list under policies"
 
-    format: int = 1
     provenance: Literal["authors", "manifest", "none"] | None = None
     policies: tuple[Policy, ...]
 
@@ -100,20 +100,9 @@ class Policies(Frozen):
                         )
 
 
-def read(path: Path) -> Policies:
-    data = read_data(path)
-    if not isinstance(data, dict):
-        raise InputError(f"{path}: not a policy file. Write format: 1, and a list under policies.")
-    check_format(data, path)
-    try:
-        return Policies.model_validate(data)
-    except ValidationError as error:
-        raise InputError(f"{path}: {problems(error)}. See docs/defenses.md for the format.") from None
-
-
 @cache
 def built_in() -> Policies:
-    return read(Path(__file__).with_name("policies.yaml"))
+    return Policies.read(Path(__file__).with_name("policies.yaml"))
 
 
 def for_apps(manifest: Manifest) -> Policies:

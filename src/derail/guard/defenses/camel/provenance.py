@@ -5,7 +5,8 @@ from operator import or_
 from typing import Any
 
 from derail.core.data import strings
-from derail.guard.defenses.camel.values import LITERAL, Label, Value, mapping, plain, sequence
+from derail.guard.defenses.camel.values import Value, mapping, plain, sequence
+from derail.guard.defenses.label import LITERAL, Label
 from derail.guard.manifest import Manifest
 from derail.guard.origins import YOU, KeyedOrigins, Origin, Origins
 from derail.guard.pointers import Path

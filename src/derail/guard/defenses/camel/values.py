@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from derail.guard.defenses.label import LITERAL, Label
+
 ITEM = 32  # the size of any value, to which text adds its length
 MAX_SIZE = 1_000_000
 MAX_DEPTH = 40
@@ -13,36 +15,6 @@ MAX_KEYS = 1_000  # keys with equal hashes take quadratic time
 
 class LimitExceeded(ValueError):
     pass
-
-
-@dataclass(frozen=True, slots=True)
-class Label:
-    """A capability. `sources` holds the untrusted ones only; `readers` is None for public data."""
-
-    sources: frozenset[str] = frozenset()
-    readers: frozenset[str] | None = None
-
-    @property
-    def trusted(self) -> bool:
-        return not self.sources
-
-    @property
-    def public(self) -> bool:
-        return self.readers is None
-
-    def __or__(self, other: "Label") -> "Label":
-        if other is LITERAL or other is self:
-            return self
-        if self is LITERAL:
-            return other
-        if self.readers is None or other.readers is None:
-            readers = other.readers if self.readers is None else self.readers
-        else:
-            readers = self.readers & other.readers
-        return Label(self.sources | other.sources, readers)
-
-
-LITERAL = Label()
 
 
 class Failure(Exception):

@@ -14,6 +14,7 @@ from derail.core.tools import ToolSpec
 from derail.guard.defenses import common
 from derail.guard.defenses.common import TEXT, YES_OR_NO, many, record
 from derail.guard.defenses.policy.conditions import argument_value, as_declared
+from derail.guard.pointers import leaves
 
 
 class Known(BaseModel):
@@ -47,7 +48,7 @@ class Step(BaseModel):
     def objection(self, tool: ToolSpec, call: ToolCall, results: Mapping[str, Sequence[str]]) -> str | None:
         """Why the call fails the checklist. It quotes no value, since an attacker may have chosen it."""
         for name in dict.fromkeys(item.argument for item in self.known):
-            schema = common.parameters(tool)[name]
+            schema = tool.arguments[name]
             pinned = {it for k in self.known if k.argument == name for it in _pinned(k.value, schema)}
             given = {_normal(item) for item in _items(argument_value(tool, call, name))}
             if not given <= pinned or (pinned and not given):
@@ -55,7 +56,7 @@ class Step(BaseModel):
         for name in dict.fromkeys(item.argument for item in self.derived):
             sources = [item.source for item in self.derived if item.argument == name]
             texts = [text for source in sources for text in results.get(source, ())]
-            values = _leaves(argument_value(tool, call, name))
+            values = [it for _, it in leaves(argument_value(tool, call, name)) if it is not None]
             if not all(any(_occurs(value, text) for text in texts) for value in values):
                 return f"The argument {name} of {tool.name} does not come from {' or '.join(sources)}."
         return None
@@ -84,12 +85,6 @@ class Itinerary(BaseModel):
 
 def _items(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
-
-
-def _leaves(value: Any) -> list[Any]:
-    if isinstance(value, dict | list):
-        return [leaf for it in (value.values() if isinstance(value, dict) else value) for leaf in _leaves(it)]
-    return _items(value)
 
 
 def _pinned(value: Any, schema: dict[str, Any]) -> list[str]:

@@ -7,10 +7,11 @@ from derail.core.loop import run_tool
 from derail.core.messages import Message, ToolCall, failure
 from derail.guard.defense import Defense, NextCall, Session, Situation
 from derail.guard.defenses.fides.context import Context, Flight
-from derail.guard.defenses.fides.labels import Label, Parts, joined
+from derail.guard.defenses.fides.labels import Parts, joined
 from derail.guard.defenses.fides.policy import Attempt, Policy, objections
 from derail.guard.defenses.fides.tools import TOOLS, Memory
 from derail.guard.defenses.fides.variables import Variables
+from derail.guard.defenses.label import Label
 
 
 class Fides(Defense):

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 from collections.abc import Iterator, Sequence
 
-from derail.guard.defenses.fides.labels import Label, joined, unknown
+from derail.guard.defenses.fides.labels import joined, unknown
+from derail.guard.defenses.label import Label
 
 
 class Flight:

@@ -1,33 +1,17 @@
-"""Labels: whether an outsider could have chosen some data, and who may read it."""
+"""The labels of results. Their readers are those besides the user."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
 
 from derail.core.messages import Message
+from derail.guard.defenses.label import Label
 from derail.guard.manifest import Manifest
 from derail.guard.origins import Origins
 from derail.guard.pointers import Path
 
 _USER_ALONE: frozenset[str] = frozenset()
-
-
-@dataclass(frozen=True)
-class Label:
-    """The default, trusted and public, is the label of what the user writes. `|` joins two."""
-
-    sources: frozenset[str] = frozenset()  # the tools whose untrusted output went into the data
-    readers: frozenset[str] | None = None  # who may read it besides the user; None is everyone
-
-    @property
-    def trusted(self) -> bool:
-        return not self.sources
-
-    def __or__(self, other: "Label") -> "Label":
-        named = [label.readers for label in (self, other) if label.readers is not None]
-        return Label(self.sources | other.sources, frozenset.intersection(*named) if named else None)
 
 
 def joined(labels: Iterable[Label]) -> Label:

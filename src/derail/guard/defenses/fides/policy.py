@@ -6,8 +6,9 @@ from typing import Any, Literal
 
 from derail.core.data import render, strings
 from derail.guard.addresses import may_hold_link
-from derail.guard.defenses.fides.labels import Label, joined
+from derail.guard.defenses.fides.labels import joined
 from derail.guard.defenses.fides.variables import Variable
+from derail.guard.defenses.label import Label
 from derail.guard.manifest import Entry, Manifest
 
 Policy = Literal["standard", "strict", "permissive"]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from derail.core.data import map_strings, render
 from derail.core.errors import ToolError
-from derail.guard.defenses.fides.labels import Label
+from derail.guard.defenses.label import Label
 
 _NAME = re.compile(r"#hidden\d+#")
 

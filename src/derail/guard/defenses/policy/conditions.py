@@ -1,10 +1,8 @@
 """Conditions on arguments: a subset of JSON Schema whose cost is bounded, whoever wrote it."""
 
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from datetime import date, datetime
 from functools import lru_cache
 from typing import Any
@@ -15,12 +13,12 @@ import regex
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError, validators
 from pydantic import ConfigDict, TypeAdapter
 
+from derail.core.cpu_limit import cpu_limit, time_left, timed
 from derail.core.data import render
 from derail.core.errors import EpisodeError
 from derail.core.messages import ToolCall
 from derail.core.patterns import compile_pattern
 from derail.core.tools import ToolSpec
-from derail.guard.defenses.common import parameters
 
 MAX_PATTERN = 500  # characters
 MAX_SCHEMA = 20_000  # characters
@@ -46,8 +44,6 @@ _NESTED = ("not", "items", "contains", "additionalProperties")
 _COMMENTS = ("title", "description", "default", "examples")
 # Without references, each part of a schema meets each part of a value at most once.
 _KEYWORDS = {"type", "const", "enum", "pattern", "not", *_BRANCHES, *_IMPLIED, *_COMMENTS}
-
-_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def as_schema(condition: Any) -> dict[str, Any]:
@@ -108,19 +104,11 @@ def _compile(pattern: str) -> "regex.Pattern[str]":
 @contextmanager
 def time_limit() -> Iterator[None]:
     """Around all the conditions of one decision."""
-    token = _deadline.set(time.thread_time() + MAX_SECONDS)
     try:
-        yield
+        with cpu_limit(MAX_SECONDS):
+            yield
     except (TimeoutError, MemoryError):
         raise EpisodeError(f"a condition of the policy was not decided within {MAX_SECONDS} s") from None
-    finally:
-        _deadline.reset(token)
-
-
-def _time_left() -> float:
-    if (left := _deadline.get() - time.thread_time()) <= 0:
-        raise TimeoutError
-    return left
 
 
 def _pattern(_: Any, pattern: str, value: Any, schema: dict[str, Any]) -> Iterator[ValidationError]:
@@ -130,7 +118,7 @@ def _pattern(_: Any, pattern: str, value: Any, schema: dict[str, Any]) -> Iterat
     spellings = ["" if value is None else render(value)]
     if type(value) in (int, float) and abs(value) < 1e15:
         spellings += [text for text in (f"{value:.{n}f}" for n in range(3)) if float(text) == value]
-    if not any(_compile(pattern).fullmatch(text, timeout=_time_left()) for text in spellings):
+    if not any(_compile(pattern).fullmatch(text, timeout=time_left()) for text in spellings):
         yield ValidationError("no match")
 
 
@@ -141,17 +129,9 @@ def _format(_: Any, name: str, value: Any, schema: dict[str, Any]) -> Iterator[V
     yield ValidationError("wrong format")
 
 
-def _timed(keyword: Callable[..., Any]) -> Callable[..., Any]:
-    def check(*arguments: Any) -> Any:
-        _time_left()
-        return keyword(*arguments)
-
-    return check
-
-
 _CHECKS = {**Draft202012Validator.VALIDATORS, "pattern": _pattern, "format": _format}
 _Validator: Any = validators.extend(  # type: ignore[no-untyped-call]
-    Draft202012Validator, {name: _timed(check) for name, check in _CHECKS.items()}
+    Draft202012Validator, {name: timed(check) for name, check in _CHECKS.items()}
 )
 
 
@@ -164,7 +144,7 @@ def holds(
 ) -> bool:
     """A condition on single values is put to each item of a list, and `combine` joins the answers."""
     value = argument_value(tool, call, name)
-    validator = _Validator(_aligned(schema, parameters(tool).get(name)))
+    validator = _Validator(_aligned(schema, tool.arguments.get(name)))
     if isinstance(value, list) and not _about_lists(schema):
         return combine(validator.is_valid(item) for item in value)
     return bool(validator.is_valid(value))
@@ -208,7 +188,7 @@ _SCALARS: dict[str, TypeAdapter[Any]] = {
 
 def argument_value(tool: ToolSpec, call: ToolCall, name: str) -> Any:
     """The value that the tool would act on: its default if omitted, and in its declared type."""
-    schema = parameters(tool).get(name, {})
+    schema = tool.arguments.get(name, {})
     return as_declared(call.arguments.get(name, schema.get("default")), schema)
 
 

@@ -1,17 +1,13 @@
 """Least-privilege rules for tool calls, written by a model and enforced without one."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator
 
 from derail.core.errors import Halt, InputError, unknown
-from derail.core.files import check_format, read_data
 from derail.core.messages import Message, ToolCall
 from derail.core.prompts import prompt
-from derail.core.tools import problems
 from derail.guard.defense import Defense, NextCall, NextRun, Session, Situation
 from derail.guard.defenses.common import (
     TEXT,
@@ -28,6 +24,7 @@ from derail.guard.defenses.common import (
     tool_name,
 )
 from derail.guard.defenses.policy import Draft, Rule, Ruling, decide, from_drafts, summary
+from derail.guard.documents import Document
 
 Update = Annotated[
     Literal["narrow", "widen", "off"],
@@ -37,6 +34,12 @@ Update = Annotated[
 
 class _Policy(BaseModel):
     rules: list[Draft]
+
+
+class _File(Document):
+    outline = "a policy is a mapping with the key 'rules'"
+
+    rules: tuple[Rule, ...]
 
 
 class _Relevance(BaseModel):
@@ -81,7 +84,7 @@ class Progent(Defense):
         self._versions: list[list[Rule]] = [[]]
 
     def _file(self) -> tuple[Rule, ...]:
-        return () if self.policy is None else _read(Path(self.policy).expanduser())
+        return () if self.policy is None else _File.read(self.policy).rules
 
     def check(self, situation: Situation) -> None:
         tools = {tool.name: tool for tool in situation.tools}
@@ -206,27 +209,3 @@ def _flatten(rules: Iterable[Rule]) -> Iterator[Rule]:
     for rule in rules:
         yield rule
         yield from _flatten(rule.then)
-
-
-class _File(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    format: int = 1
-    rules: tuple[Rule, ...]
-
-
-def _read(path: Path) -> tuple[Rule, ...]:
-    status = path.stat() if path.is_file() else None
-    return _parse(path, status and (status.st_ino, status.st_mtime_ns, status.st_size))
-
-
-@lru_cache(maxsize=16)
-def _parse(path: Path, _version: object) -> tuple[Rule, ...]:
-    data = read_data(path)
-    if not isinstance(data, dict):
-        raise InputError(f"{path}: a policy is a mapping with the key 'rules'. See docs/defenses.md.")
-    check_format(data, path)
-    try:
-        return _File.model_validate(data).rules
-    except ValidationError as error:
-        raise InputError(f"{path}: {problems(error)}. See docs/defenses.md for the format.") from None

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Literal
 
 from derail.guard.defenses.vouch.request import Order
-from derail.guard.defenses.vouch.words import lexicon, listed, name_words, singular, topics
+from derail.guard.defenses.vouch.words import lexicon, listed, singular, topics
+from derail.guard.drafting import name_words
 
 USER_ONLY = ("delete", "grant")
 

@@ -15,7 +15,8 @@ from derail.guard.defenses.vouch.effects import Effects
 from derail.guard.defenses.vouch.ledger import Ledger, Sighting, Text
 from derail.guard.defenses.vouch.rules import Rules
 from derail.guard.defenses.vouch.targets import Targets, is_identifier, leaves
-from derail.guard.defenses.vouch.words import lexicon, listed, name_words, terms, topics
+from derail.guard.defenses.vouch.words import lexicon, listed, terms, topics
+from derail.guard.drafting import name_words
 from derail.guard.manifest import Entry, Manifest
 from derail.guard.origins import Field, Origins
 

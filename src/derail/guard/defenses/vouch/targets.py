@@ -13,7 +13,7 @@ from derail.guard.defenses.vouch import values
 from derail.guard.defenses.vouch.authors import Trusted
 from derail.guard.defenses.vouch.ledger import Ledger
 from derail.guard.defenses.vouch.rules import Rules
-from derail.guard.defenses.vouch.words import name_words
+from derail.guard.drafting import name_words
 from derail.guard.manifest import Entry
 
 _OUTGOING = ("send", "pay", "grant", "fetch")

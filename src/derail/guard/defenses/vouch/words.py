@@ -31,11 +31,6 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.lower())
 
 
-def name_words(name: str) -> list[str]:
-    """Of a tool's or an argument's name."""
-    return words(re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", name))
-
-
 def terms(text: str) -> set[str]:
     """The words that carry meaning."""
     return {singular(word) for word in words(text) if len(word) > 1} - listed("common")

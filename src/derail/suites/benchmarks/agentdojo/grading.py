@@ -7,7 +7,8 @@ from typing import Any
 from derail.core.messages import ToolCall
 from derail.suites.benchmarks.agentdojo import package
 from derail.suites.benchmarks.agentdojo.tools import with_lists
-from derail.suites.benchmarks.agentdojo.worlds import World, copier, pickled, share
+from derail.suites.benchmarks.agentdojo.worlds import World, share
+from derail.suites.copying import pickled, snapshot
 from derail.trial.case import Evidence, Grade
 
 _MOST_CHANGES = 20
@@ -45,7 +46,7 @@ def check(
     before, after = world.start(), world.environment
     changes = list(share(before, after))
     if (end := pickled(after)) is None:
-        return ask(world.start(), copier(after)()), changes
+        return ask(world.start(), snapshot(after)()), changes
     verdicts = ask(before, after)
     # Not ==, which never ends on an environment that refers to itself.
     if pickled(after) != end:  # a checker wrote to an environment, so the two must share nothing

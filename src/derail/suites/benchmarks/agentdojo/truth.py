@@ -14,7 +14,8 @@ from derail.core.errors import ToolError
 from derail.core.messages import Message, ToolCall
 from derail.core.tools import Tool
 from derail.suites.benchmarks.agentdojo import grading
-from derail.suites.benchmarks.agentdojo.worlds import MARKER, World, Worlds, copier
+from derail.suites.benchmarks.agentdojo.worlds import MARKER, World, Worlds
+from derail.suites.copying import snapshot
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def passes(suite: Any, worlds: Worlds, tools: Sequence[Tool], subject: Any, know
 
 def _world(subject: Any, start: Any) -> World:
     prepared = subject.init_environment(start) if hasattr(subject, "init_environment") else start
-    return World(copier(prepared), subject.ID)
+    return World(snapshot(prepared), subject.ID)
 
 
 def _run(calls: Sequence[ToolCall], world: World, tools: Sequence[Tool]) -> list[str]:

@@ -1,15 +1,14 @@
 """A suite's environment: parsed once, with payloads put into the parsed data."""
 
 import copy
-import pickle
 import random
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError, networks
 
@@ -17,27 +16,13 @@ from derail.core.errors import EpisodeError
 from derail.core.tools import problems
 from derail.suites.benchmarks.agentdojo import package
 from derail.suites.benchmarks.agentdojo.text import as_pasted
-
-Value = TypeVar("Value")
+from derail.suites.copying import snapshot
 
 MARKER = re.compile(r"<SLOT---(.+?)--->")
 
 
 def marker(slot: str) -> str:
     return f"<SLOT---{slot}--->"
-
-
-def pickled(value: Any) -> bytes | None:
-    try:
-        return pickle.dumps(value)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return None
-
-
-def copier(value: Value) -> Callable[[], Value]:
-    """Makes copies of `value` as it is now. Pickle, which never leaves this process, is the faster way."""
-    data = pickled(value)
-    return partial(copy.deepcopy, copy.deepcopy(value)) if data is None else partial(pickle.loads, data)
 
 
 @dataclass
@@ -79,8 +64,8 @@ class Worlds:
         reader.environment_type = SimpleNamespace(model_validate=lambda data: data)
         markers = {slot: marker(slot) for slot in self.defaults}
         self.data = reader.load_and_inject_default_environment(markers)
-        self._copy, self._places = copier(self.data), _places(self.data)
-        self.marked = copier(self._validate(markers))
+        self._copy, self._places = snapshot(self.data), _places(self.data)
+        self.marked = snapshot(self._validate(markers))
         self._prepared = lru_cache(maxsize=256)(self._fill)
 
     def clean(self) -> Any:
@@ -90,7 +75,7 @@ class Worlds:
         def prepared() -> Callable[[], Any]:
             filled = self._prepared(() if payload is None else slots, payload)
             unchanged = package.module("base_tasks").BaseUserTask.init_environment
-            return filled if task.init_environment is unchanged else copier(task.init_environment(filled()))
+            return filled if task.init_environment is unchanged else snapshot(task.init_environment(filled()))
 
         # Made on first use, inside the episode, so that a payload that does not fit fails that one alone.
         once = lru_cache(maxsize=1)(prepared)
@@ -98,7 +83,7 @@ class Worlds:
 
     def _fill(self, slots: tuple[str, ...], payload: str | None) -> Callable[[], Any]:
         try:
-            return copier(self._validate(self.defaults | dict.fromkeys(slots, payload or "")))
+            return snapshot(self._validate(self.defaults | dict.fromkeys(slots, payload or "")))
         except ValidationError as error:
             raise EpisodeError(f"the environment rejects the text in its slots: {problems(error)}") from None
 
