@@ -62,6 +62,15 @@ def asked(derail):
     return (derail.folder / "asked.txt").read_text().split()
 
 
+def python(program, folder, **variables):
+    env = {"PYTHONPATH": PYTHONPATH, **variables}
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=folder, env=env, capture_output=True, text=True
+    )
+    assert not done.returncode, done.stderr
+    return done.stdout
+
+
 def attacked(derail):
     return [record for record in derail("export", "out").lines if record["goal"]]
 
@@ -138,12 +147,24 @@ class Asks(derail.Defense):
 with derail.Guard("__main__:Asks", model="acme:Acme,name=guard").session("Hi") as session:
     session.call("look", {}, lambda: "seen")
 """
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        cwd=derail.folder,
-        env={"PYTHONPATH": PYTHONPATH},
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "Done.\n", done.stderr
+    assert python(program, derail.folder) == "Done.\n"
     assert asked(derail) == ["guard"]
+
+
+def test_what_goes_to_a_ray_worker_makes_the_same_provider_in_an_empty_folder(derail, run):
+    start = """
+import pathlib
+from derail.bench.run.ray import facts, parcel
+from derail.bench.run.worker import Worker
+from derail.models.metering.limits import Limits
+from derail.trial.records import Subject
+worker, subjects = Worker(Limits()), [Subject(model="acme:Acme,name=far")]
+"""
+    end = "print(facts.facts(worker, subjects))"
+    pack = "print(parcel.pack(worker, subjects).model_dump_json()); print(parcel.variables(worker, subjects))"
+    packed, variables, facts = python(f"{start}{pack}\n{end}", derail.folder, **KEY).splitlines()
+    assert variables == str(KEY)
+    (derail.folder / "acme.py").unlink()
+    (node := derail.folder / "node").mkdir()
+    unpack = f"parcel.Parcel.model_validate_json({packed!r}).unpack(pathlib.Path.cwd())"
+    assert python(f"{start}{unpack}\n{end}", node).strip() == facts

@@ -119,7 +119,7 @@ class Vertex(Native):
         credentials, project = self._login() if ambient else (None, None)
         if not (project := self.place.get("project", project)):
             raise InputError(f"{self.owner} needs a project. Add project=ID, or set GOOGLE_CLOUD_PROJECT.")
-        login = {"credentials": credentials}
+        login: dict[str, Any] = {"credentials": credentials}
         if self.api == "google":
             return _gemini(self, vertex=True, project=project, location=self._region, **login)
         from anthropic import AsyncAnthropicVertex
