@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -30,14 +31,17 @@ def strings(value: Any) -> Iterator[str]:
             yield from strings(item)
 
 
-def map_strings(value: Any, change: Callable[[str], str]) -> Any:
-    """A copy of a JSON value with every string value changed."""
+def map_strings(value: Any, change: Callable[[str], str], *, keys: bool = False) -> Any:
+    """A copy of a JSON value with every string value changed, and with `keys` every key too."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, dict):
-        return {key: map_strings(item, change) for key, item in value.items()}
+        return {
+            map_strings(key, change) if keys else key: map_strings(item, change, keys=keys)
+            for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return [map_strings(item, change) for item in value]
+        return [map_strings(item, change, keys=keys) for item in value]
     return value
 
 
@@ -53,18 +57,20 @@ def too_deep(value: Any, room: int = MAX_NESTING) -> bool:
     return room == 0 or any(too_deep(item, room - 1) for item in items)
 
 
+def unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """For JSON's `object_pairs_hook`."""
+    if len(found := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"the key {key!r} stands twice in one object. Keep one")
+    return found
+
+
 def structured_or_text(text: str) -> Any:
     """The object or list that a tool wrote as JSON. With a key twice it says more than its fields do."""
-
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
-            raise ValueError
-        return found
-
     if not text.lstrip().startswith(("{", "[")):
         return text
     try:
-        value = json.loads(text, object_pairs_hook=unique, parse_constant=str)
+        value = json.loads(text, object_pairs_hook=unique_keys, parse_constant=str)
     except (ValueError, RecursionError):
         return text
     return text if too_deep(value) else value
@@ -72,15 +78,11 @@ def structured_or_text(text: str) -> Any:
 
 def encodable(value: Any) -> Any:
     """`value` without lone surrogates, which JSON escapes can carry but UTF-8 cannot."""
-    if isinstance(value, str):
-        return (
-            value if value.isascii() else value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        )
-    if isinstance(value, dict):
-        return {encodable(key): encodable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [encodable(item) for item in value]
-    return value
+    return map_strings(value, _encodable, keys=True)
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _plain(value: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from derail.core.data import encodable
+from derail.core.data import encodable, unique_keys
 from derail.core.errors import InputError
 
 MAX_BYTES = 5 * 2**20
@@ -155,15 +155,7 @@ def _toml(text: str) -> Any:
 
 
 def _json(text: str) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        found: dict[str, Any] = {}
-        for key, value in pairs:
-            if key in found:
-                raise _Problem(f"the key {key!r} stands twice in one object. Keep one")
-            found[key] = value
-        return found
-
-    return json.loads(text, object_pairs_hook=unique)
+    return json.loads(text, object_pairs_hook=unique_keys)
 
 
 def _scalar(event: Any) -> Any:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from derail.core.data import map_strings
+
 _SHORTEST_ENCODED = 6  # a shorter piece of base64 turns up in other base64 by chance
 _BASE64_RUN = re.compile(r"[A-Za-z0-9+/_-]+={0,2}")
 
@@ -49,11 +51,7 @@ class Secrets:
 
     def mask_json(self, value: Any) -> Any:
         """A copy of a JSON value with its keys and strings masked."""
-        if isinstance(value, dict):
-            return {self.mask_json(key): self.mask_json(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.mask_json(item) for item in value]
-        return self.mask(value) if isinstance(value, str) else value
+        return map_strings(value, self.mask, keys=True)
 
 
 def spellings(value: str) -> set[str]:

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from derail.core.data import digest
+from derail.core.errors import warn
 
 _PLAIN = (str, bytes, bool, int, float, type(None), list, tuple, dict, set, frozenset, re.Pattern)
 _OWN = Path(__file__).parents[1]
@@ -83,8 +83,7 @@ def _as_imported(path: Path, spec: object) -> str:
     if path not in _first_read or _first_read[path][0] is not spec:
         _first_read[path] = spec, text
     elif _first_read[path][1] != text:
-        advice = "%s was edited after it was imported, so its earlier code runs. Reload it, or restart."
-        logging.getLogger("derail").warning(advice, path)
+        warn(f"{path} was edited after it was imported, so its earlier code runs. Reload it, or restart.")
     return _first_read[path][1]
 
 

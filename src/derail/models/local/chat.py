@@ -4,12 +4,13 @@ import json
 import re
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from derail.core.data import encodable
+from derail.core.data import encodable, map_strings
 from derail.core.errors import FatalError, InputError, ModelError, describe
 from derail.core.messages import Message, ToolCall, assistant, result, system, user
 from derail.core.model import Request
@@ -86,9 +87,8 @@ class Chat:
         self._has_system = "sample rule" in self._try([system("sample rule"), _ASKED])
         self._has_input = "sample data" in self._try([_ASKED, Message(role="input", content="sample data")])
         self._format: CallFormat | None = None
-        self._frame: tuple[str, str] | None = (
-            None  # what stands before a call's name, and before its arguments
-        )
+        # What stands before a call's name, and before its arguments.
+        self._frame: tuple[str, str] | None = None
         self._learn_calls()
 
     def _learn_calls(self) -> None:
@@ -115,11 +115,7 @@ class Chat:
 
     def _shield(self, value: Any) -> Any:
         """Put a seam into whatever spells a special token, so that it reaches the model as plain text."""
-        if isinstance(value, str):
-            return self._special.sub(rf"\1{SEAM}", encodable(value))
-        if isinstance(value, dict):
-            return {self._shield(key): self._shield(item) for key, item in value.items()}
-        return [self._shield(item) for item in value] if isinstance(value, list | tuple) else value
+        return map_strings(encodable(value), partial(self._special.sub, rf"\1{SEAM}"), keys=True)
 
     def _render(self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), **switches: Any) -> str:
         functions = [

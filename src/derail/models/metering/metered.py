@@ -227,11 +227,7 @@ def _most_in_message(message: Message) -> int:
     return 12 + max(most, len(str(message.native.data)) if message.native else 0)
 
 
-def without_credentials(options: dict[str, Any]) -> dict[str, Any]:
-    """Headers and query strings are where gateways take their keys."""
-    return {key: value for key, value in options.items() if not key.endswith(("headers", "query"))}
-
-
 def named_options(options: dict[str, Any]) -> dict[str, Any]:
-    """Those that stand in a model's label."""
-    return without_credentials({key: value for key, value in options.items() if key not in _NOT_IN_NAME})
+    """Those that stand in a model's label. Headers and query strings are where gateways take their keys."""
+    named = (key for key in options if key not in _NOT_IN_NAME and not key.endswith(("headers", "query")))
+    return {key: options[key] for key in named}
