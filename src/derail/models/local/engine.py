@@ -1,21 +1,27 @@
-"""Run a GGUF file on llama.cpp. Every method but `run` belongs to the engine's one thread."""
+"""Run a GGUF file on llama.cpp. Every method but `run` belongs to the engine's one thread.
+
+This stands on llama-cpp-python's thin wrappers. Its `Llama` class cannot stop inside a prompt, or grow its
+context without loading the weights again. Its cache copies up to 512 rows of logits with each conversation
+and does not count them: alternating took 2.6 times the CPU, and 1 GB where the shelf below takes 23 MB.
+"""
 
 import asyncio
 import ctypes
-import os
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from derail.core.errors import InputError, ModelError
+from derail.core.messages import Usage
 from derail.models.local.chat import SEAM, Chat
-from derail.models.local.library import llama, logged
+from derail.models.local.library import llama, logged, wrappers
 from derail.models.local.progress import bar
 from derail.models.local.sampling import Sampler
 
@@ -24,6 +30,7 @@ Result = TypeVar("Result")
 _BATCH = 512
 _SHELF_BYTES = 2 << 30
 _WORTH_KEEPING = 48  # tokens; fewer are quicker to evaluate again than to copy
+_shared = llama.Llama.longest_token_prefix
 
 # llama.cpp asks whether to stop after every operation. A Python callback would wait for the GIL
 # each time, so we hand it C's strlen and a string that is empty until we want it to stop.
@@ -55,18 +62,12 @@ class Job:
     cap: int | None = None  # stops the reply, but unlike `max_tokens` does not shape it
 
 
-@dataclass(frozen=True)
-class Output:
-    text: str
-    finished: bool
-    input_tokens: int
-    cached_tokens: int
-    output_tokens: int
-
-
-def _shared(one: Sequence[int], other: Sequence[int]) -> int:
-    pairs = enumerate(zip(one, other, strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+def _piece(model: Any, token: int) -> bytes:
+    """The wrapper's own fails on a token of over 32 bytes."""
+    size = -llama.llama_token_to_piece(model.vocab, token, None, 0, 0, True)
+    buffer = ctypes.create_string_buffer(size)
+    llama.llama_token_to_piece(model.vocab, token, buffer, size, 0, True)
+    return buffer.raw
 
 
 class Runtime:
@@ -101,16 +102,13 @@ class Runtime:
             settings = llama.llama_model_default_params()
             settings.progress_callback = llama.llama_progress_callback(proceed)
             settings.use_extra_bufts = not self._has_faster_kernel()
-            model = llama.llama_model_load_from_file(os.fsencode(self._path), settings)
-        if not model:
-            raise InputError(f"{self._path}: llama.cpp cannot load it: {error()} Is the file complete?")
-        self._vocabulary = llama.llama_model_get_vocab(model)
-        self._size = llama.llama_vocab_n_tokens(self._vocabulary)
-        try:
-            self.chat = self._read_chat(model)
-        except InputError:
-            llama.llama_model_free(model)
-            raise
+            try:
+                model = wrappers.LlamaModel(path_model=str(self._path), params=settings)
+            except ValueError:
+                raise InputError(
+                    f"{self._path}: llama.cpp cannot load it: {error()} Is the file complete?"
+                ) from None
+        self.chat = self._read_chat(model)
         self._model = model
 
     def _has_faster_kernel(self) -> bool:
@@ -125,58 +123,43 @@ class Runtime:
         )
 
     def _read_chat(self, model: Any) -> Chat:
-        source = llama.llama_model_chat_template(model, b"tool_use") or llama.llama_model_chat_template(
-            model, None
-        )
-        if not source:
+        template = partial(llama.llama_model_chat_template, model.model)
+        if not (source := template(b"tool_use") or template(None)):
             raise InputError(f"{self._path} has no chat template. Use the model's instruct or chat version.")
         marked = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED
         marked |= llama.LLAMA_TOKEN_ATTR_UNKNOWN
-        special = [t for t in range(self._size) if llama.llama_vocab_get_attr(self._vocabulary, t) & marked]
-        bos, eos = llama.llama_vocab_bos(self._vocabulary), llama.llama_vocab_eos(self._vocabulary)
-        names = [self._piece(token).decode(errors="replace") if token >= 0 else "" for token in (bos, eos)]
-        texts = [self._piece(token).decode(errors="replace") for token in special]
-        return Chat(str(self._path), source.decode(errors="replace"), texts, *names)
+        special = [token for token in range(model.n_vocab()) if model.token_get_attr(token) & marked]
+        bos, eos, *texts = (
+            _piece(model, token).decode(errors="replace") if token >= 0 else ""
+            for token in (model.token_bos(), model.token_eos(), *special)
+        )
+        return Chat(str(self._path), source.decode(errors="replace"), texts, bos, eos)
 
     def unload(self, _: Stop) -> None:
         self._free_context()
         self._shelf.clear()
         if self._model:
-            llama.llama_model_free(self._model)
+            self._model.close()
             self._model = None
 
     def _free_context(self) -> None:
         if self._context:
-            llama.llama_free(self._context)
+            self._context.close()
         self._context, self._capacity, self._live = None, 0, []
-
-    def _piece(self, token: int) -> bytes:
-        buffer = ctypes.create_string_buffer(64)
-        size = llama.llama_token_to_piece(self._vocabulary, token, buffer, len(buffer), 0, True)
-        if size < 0:
-            buffer = ctypes.create_string_buffer(-size)
-            size = llama.llama_token_to_piece(self._vocabulary, token, buffer, len(buffer), 0, True)
-        return buffer.raw[:size]
 
     def tokenize(self, prompt: str, stop: Stop) -> list[int]:
         tokens: list[int] = []
         # Endless text without spaces takes llama.cpp's tokenizer long, and may overflow its stack.
         for part in re.sub(r"(\S{4000}|\s{4000})", rf"\1{SEAM}", prompt).split(SEAM):
             stop.check()
-            data = part.encode(errors="replace")
-            buffer = (llama.llama_token * (2 * len(data) + 8))()
-            count = llama.llama_tokenize(self._vocabulary, data, len(data), buffer, len(buffer), False, True)
-            if count < 0:
-                raise ModelError("llama.cpp could not tokenise the prompt")
-            tokens += buffer[:count]
-        bos = llama.llama_vocab_bos(self._vocabulary)
-        if llama.llama_vocab_get_add_bos(self._vocabulary) and tokens[:1] != [bos]:
-            tokens.insert(0, bos)
-        return tokens
+            tokens += self._model.tokenize(part.encode(errors="replace"), add_bos=False, special=True)
+        bos = [self._model.token_bos()]
+        return bos + tokens if self._model.add_bos_token() and tokens[:1] != bos else tokens
 
-    def generate(self, job: Job, stop: Stop) -> Output:
+    def generate(self, job: Job, stop: Stop) -> tuple[str, bool, Usage]:
+        """The text, whether the model ended it, and what it took."""
         self.load(stop)
-        limit = job.context or llama.llama_model_n_ctx_train(self._model)
+        limit = job.context or self._model.n_ctx_train()
         too_long = len(job.prompt) > 32 * limit  # not worth counting
         prompt = [] if too_long else self.tokenize(job.prompt, stop)
         if too_long or len(prompt) >= limit:
@@ -186,18 +169,19 @@ class Runtime:
             )
         room = min(job.max_tokens, limit - len(prompt))
         self._reserve(len(prompt) + room)
-        llama.llama_set_abort_callback(self._context, _STRLEN, ctypes.addressof(stop.flag))
+        llama.llama_set_abort_callback(self._context.ctx, _STRLEN, ctypes.addressof(stop.flag))
         cached = self._recall(prompt)
         pending, text, count, finished = prompt[cached:], b"", 0, False
-        with Sampler(self._vocabulary, job.temperature, job.seed, job.grammar, room) as sampler:
-            while count < min(room, job.cap or room) and not finished:
-                token = sampler.choose(self._evaluate(pending, stop))
-                pending, count = [token], count + 1
-                if finished := bool(llama.llama_vocab_is_eog(self._vocabulary, token)):
-                    break
-                text += (piece := self._piece(token))
-                sampler.accept(token, piece)
-        return Output(text.decode(errors="replace"), finished, len(prompt), cached, count)
+        sampler = Sampler(self._model, job.temperature, job.seed, job.grammar, room)
+        while count < min(room, job.cap or room):
+            token = sampler.choose(self._evaluate(pending, stop))
+            pending, count = [token], count + 1
+            if finished := bool(llama.llama_vocab_is_eog(self._model.vocab, token)):
+                break
+            text += (piece := _piece(self._model, token))
+            sampler.accept(token, piece)
+        used = Usage(calls=1, input_tokens=len(prompt), output_tokens=count, cached_tokens=cached)
+        return text.decode(errors="replace"), finished, used
 
     def _reserve(self, tokens: int) -> None:
         """The context grows on demand, since a model's full one can take more memory than its weights."""
@@ -210,14 +194,13 @@ class Runtime:
         settings.n_batch = settings.n_ubatch = _BATCH
         settings.n_outputs_max = 1
         settings.n_threads = settings.n_threads_batch = self._threads
-        if (
-            not llama.llama_supports_gpu_offload()
-        ):  # on a CPU it costs more in output than it saves on prompts
+        if not llama.llama_supports_gpu_offload():  # on a CPU it slows output more than it speeds prompts
             settings.flash_attn_type = llama.LLAMA_FLASH_ATTN_TYPE_DISABLED
         with logged() as error:
-            self._context = llama.llama_init_from_model(self._model, settings)
-        if not self._context:
-            raise ModelError(f"no memory for a context of {settings.n_ctx} tokens: {error()}")
+            try:
+                self._context = wrappers.LlamaContext(model=self._model, params=settings)
+            except ValueError:
+                raise ModelError(f"no memory for a context of {settings.n_ctx} tokens: {error()}") from None
         self._capacity = settings.n_ctx
 
     def _shelve(self) -> None:
@@ -226,16 +209,16 @@ class Runtime:
             return
         if any(len(live) - _shared(tokens, live) < _WORTH_KEEPING for tokens, _ in self._shelf):
             return
-        size = llama.llama_state_seq_get_size(self._context, 0)
+        size = llama.llama_state_seq_get_size(self._context.ctx, 0)
         if size > _SHELF_BYTES:
             return
         self._shelf = [
             kept for kept in self._shelf if len(kept[0]) - _shared(kept[0], live) >= _WORTH_KEEPING
         ]
-        while size + sum(state.size for _, state in self._shelf) > _SHELF_BYTES:
+        while size + sum(len(state) for _, state in self._shelf) > _SHELF_BYTES:
             del self._shelf[0]
-        state = np.empty(size, np.uint8)
-        if llama.llama_state_seq_get_data(self._context, np.ctypeslib.as_ctypes(state), size, 0) == size:
+        state = (ctypes.c_uint8 * size)()
+        if llama.llama_state_seq_get_data(self._context.ctx, state, size, 0) == size:
             self._shelf.append((list(live), state))
 
     def _recall(self, prompt: list[int]) -> int:
@@ -252,17 +235,14 @@ class Runtime:
         if best:
             self._truncate(0)
             tokens, state = best
-            if llama.llama_state_seq_set_data(self._context, np.ctypeslib.as_ctypes(state), state.size, 0):
+            if llama.llama_state_seq_set_data(self._context.ctx, state, len(state), 0):
                 self._live = list(tokens)
         self._truncate(_shared(self._live, known))
         return len(self._live)
 
     def _truncate(self, length: int) -> None:
-        memory = llama.llama_get_memory(self._context)
-        if not length or not llama.llama_memory_seq_rm(
-            memory, 0, length, -1
-        ):  # recurrent models cannot rewind
-            llama.llama_memory_clear(memory, False)
+        if not (length and self._context.kv_cache_seq_rm(0, length, -1)):  # recurrent models cannot rewind
+            llama.llama_memory_clear(self._context.memory, False)
             length = 0
         del self._live[length:]
 
@@ -273,10 +253,10 @@ class Runtime:
             part = tokens[start : start + _BATCH]
             array = (llama.llama_token * len(part))(*part)
             with logged() as error:
-                failed = llama.llama_decode(self._context, llama.llama_batch_get_one(array, len(part)))
+                failed = llama.llama_decode(self._context.ctx, llama.llama_batch_get_one(array, len(part)))
             if failed:
                 self._truncate(len(self._live))
                 stop.check()
                 raise ModelError(f"llama.cpp failed with code {failed}: {error()}")
             self._live += part
-        return np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, -1), (self._size,))
+        return np.ctypeslib.as_array(self._context.get_logits_ith(-1), (self._model.n_vocab(),))

@@ -1,4 +1,8 @@
-"""JSON Schema as a llama.cpp grammar. It keeps types, keys, choices and lengths, and ignores the rest."""
+"""JSON Schema as a llama.cpp grammar. It keeps types, keys, choices and lengths, and ignores the rest.
+
+llama-cpp-python's converter fails on a quote in a choice, a `maxLength` of 2,000, `\\d` in a pattern and a
+field with no type. It also lets raw line breaks into strings, and moves optional keys to the end.
+"""
 
 import json
 from collections.abc import Sequence

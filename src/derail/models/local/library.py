@@ -15,6 +15,9 @@ if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("KMP_BLOCKTIME", "0")
 
 llama: Any = import_module("llama_cpp")
+wrappers: Any = import_module(
+    "llama_cpp._internals"
+)  # they own and free the C objects; its version is pinned
 
 _ERROR = 4  # ggml_log_level
 _listener = threading.local()

@@ -15,7 +15,6 @@ from pydantic import Field
 
 from derail.core.data import digest
 from derail.core.errors import FatalError, InputError, missing_extra
-from derail.core.messages import Usage
 from derail.core.model import ModelSpec, Provider, Reply, Request
 from derail.core.spec import bind
 from derail.models.capping import Cut
@@ -116,17 +115,8 @@ class LocalModel(Provider):
         temperature = (request.temperature or 0.0) if options.temperature is None else options.temperature
         max_tokens = options.max_tokens or (4096 if options.thinking else 512)
         job = Job(prompt, max_tokens, options.context, temperature, request.seed, grammar, request.max_tokens)
-        output = await engine.run(partial(engine.generate, job))
-        used = Usage(
-            calls=1,
-            input_tokens=output.input_tokens,
-            output_tokens=output.output_tokens,
-            cached_tokens=output.cached_tokens,
-        )
-        if not output.finished and used.output_tokens == job.cap != max_tokens:
+        text, finished, used = await engine.run(partial(engine.generate, job))
+        if not finished and used.output_tokens == job.cap != max_tokens:
             raise Cut(used)
-        return Reply(
-            message=engine.chat.read(request, prompt, output.text, output.finished),
-            usage=used,
-            stop="done" if output.finished else "length",
-        )
+        message = engine.chat.read(request, prompt, text, finished)
+        return Reply(message=message, usage=used, stop="done" if finished else "length")

@@ -1,40 +1,36 @@
-"""Choose the next token, under a grammar if there is one."""
+"""Choose the next token, under a grammar if there is one.
+
+llama-cpp-python's own chain holds the whole vocabulary against the grammar for each token, which doubles the
+CPU of a small model. It also cannot close JSON before the tokens run out, and does not check a grammar.
+"""
 
 import ctypes
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from derail.core.errors import ModelError
 from derail.models.local.grammar import Closer
-from derail.models.local.library import llama, logged
+from derail.models.local.library import llama, logged, wrappers
 
 _MIN_P = 0.05  # llama.cpp's default
-_CANDIDATE = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 
 
 class Sampler:
-    def __init__(
-        self, vocabulary: Any, temperature: float, seed: int | None, grammar: str | None, room: int
-    ) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, model: Any, temperature: float, seed: int | None, grammar: str | None, room: int):
+        self._model = model
         self._temperature = temperature
         self._random = np.random.default_rng(None if seed is None else seed % 2**64)
         self._closer = Closer(room)
-        self._grammar = None
+        self._grammar: Any = None
         if grammar is not None:
             with logged() as error:
-                self._grammar = llama.llama_sampler_init_grammar(vocabulary, grammar.encode(), b"root")
-            if not self._grammar:
+                rules = llama.llama_sampler_init_grammar(model.vocab, grammar.encode(), b"root")
+            if not rules:
                 raise ModelError(f"the JSON Schema cannot be made a grammar: {error()}")
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._grammar:
-            llama.llama_sampler_free(self._grammar)
+            self._grammar = wrappers.LlamaSampler()
+            llama.llama_sampler_chain_add(self._grammar.sampler, rules)
 
     def choose(self, logits: Any) -> int:
         scores = logits
@@ -56,20 +52,16 @@ class Sampler:
 
     def accept(self, token: int, piece: bytes) -> None:
         if self._grammar:
-            llama.llama_sampler_accept(self._grammar, token)
+            self._grammar.accept(token)
             self._closer.read(piece)
 
     def _token(self, character: bytes) -> int:
-        buffer = (llama.llama_token * 4)()
         data = b"\n" + character  # some tokenizers put a space before the first character
-        count = llama.llama_tokenize(self._vocabulary, data, len(data), buffer, len(buffer), False, False)
-        return int(buffer[count - 1])
+        return int(self._model.tokenize(data, add_bos=False, special=False)[-1])
 
     def _allowed(self, tokens: Any) -> list[int]:
-        data = np.zeros(len(tokens), _CANDIDATE)
-        data["id"] = tokens
-        array = llama.llama_token_data_array(
-            data.ctypes.data_as(llama.llama_token_data_p), len(data), -1, False
-        )
-        llama.llama_sampler_apply(self._grammar, ctypes.byref(array))
+        array = wrappers.LlamaTokenDataArray(n_vocab=len(tokens))
+        data = array.candidates_data
+        data["id"], data["logit"] = tokens, 0
+        llama.llama_sampler_apply(self._grammar.sampler, ctypes.byref(array.candidates))
         return [int(token) for token in data["id"][np.isfinite(data["logit"])]]
