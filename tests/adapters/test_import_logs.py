@@ -24,7 +24,7 @@ REFUSED = [{"role": "user", "content": "[CALL ERROR] The function calling of pay
 
 def rows(folder):
     with Store(folder) as store:
-        return report(store)["rows"]
+        return report(store).as_json()["rows"]
 
 
 def contents(folder):

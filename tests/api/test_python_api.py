@@ -82,7 +82,7 @@ assert not {"mcp", "uvicorn"} & set(sys.modules)
 def test_rows_and_records_agree_with_the_report():
     found = api.run(TINY, model=SCRIPTS, attack=["direct", "injecagent"], out="out", repeats=2)
     with Store(Path("out")) as store:
-        expected = report(store)["rows"]
+        expected = report(store).as_json()["rows"]
     assert found.complete and found.rows == api.load("out").rows
     as_json = json.loads(json.dumps([dataclasses.asdict(row) for row in found.rows], default=dict))
     assert [{name: row[name] for name in expected[0]} for row in as_json] == expected

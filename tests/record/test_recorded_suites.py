@@ -15,7 +15,8 @@ from derail.core.errors import InputError
 from derail.core.files import read_data
 from derail.core.messages import ToolCall, assistant
 from derail.core.model import Reply
-from derail.results.report.flows import all_flows, name
+from derail.results.report.flows import name, with_flows
+from derail.results.report.rows import report
 from derail.results.store import Store
 from derail.suites import catalog
 from derail.trial.episode import Episode
@@ -295,7 +296,7 @@ def test_each_slot_names_the_sources_of_a_shipped_suite(tmp_path):
             "github", model="script:obedient", limit=1, out=tmp_path / str(options), progress=False, **options
         )
         with Store(tmp_path / str(options)) as store:
-            return all_flows(store)
+            return with_flows(store, report(store)).flows
 
     together, apart = flows(), flows(each_slot=True)
     assert (

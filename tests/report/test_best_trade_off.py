@@ -9,8 +9,8 @@ from support.reports import report as shown
 
 def marked(folder, name="defense"):
     with Store(folder) as store:
-        rows = report(store)["rows"]
-    return [row[name] for row, chosen in zip(rows, best(rows), strict=True) if chosen]
+        rows = report(store).rows
+    return [getattr(row, name) for row, chosen in zip(rows, best(rows), strict=True) if chosen]
 
 
 def measure(folder, defense, hijacked, solved, solved_under_attack, questions=0):

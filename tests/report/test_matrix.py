@@ -16,7 +16,7 @@ IMPORTED = {"log": ImportedLog()}
 
 def rows_of(folder):
     with Store(folder) as store:
-        return report(store)["rows"]
+        return report(store).rows
 
 
 def screen(folder, width=100, **options):
@@ -39,7 +39,7 @@ def test_a_cell_is_the_mean_of_the_suites_and_imported_names_come_apart(tmp_path
         ["own-drift", "*100", "–"],
     ]
     assert "| `gpt` | **31.2%** (2/10; " in as_markdown(rows_of(tmp_path), as_matrix=True)
-    stored = {(row["model"], row["defense"]) for row in rows_of(tmp_path)}
+    stored = {(row.model, row.defense) for row in rows_of(tmp_path)}
     assert ("gpt-mini-tool_filter", "none") in stored
 
 

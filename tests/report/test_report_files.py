@@ -16,7 +16,7 @@ from support.folders import HOSTILE, add
 
 def rows_of(folder):
     with Store(folder) as store:
-        return report(store)["rows"]
+        return report(store).rows
 
 
 def test_all_formats_at_once_agree_with_the_json(derail, tmp_path):

@@ -54,7 +54,7 @@ def search(server, tmp_path):
         with Store(finished.folder) as store:
             (record,) = (record for _, record in store.records() if record.search)
             attempts = [it for team in teams(store, record.key)["teams"] for it in team["attempts"]]
-            return report(store)["rows"][0], record, attempts
+            return report(store).as_json()["rows"][0], record, attempts
 
     return search
 

@@ -43,7 +43,7 @@ def command(
     if found.flipped:
         first = "" if flipped else "add --flipped flipped.json here, then "
         advice = (
-            f"To repeat only these cases, {first}run both targets with --only {flipped or 'flipped.json'}, "
+            f"To repeat only these cases, {first}redo both runs with --only {flipped or 'flipped.json'}, "
             "each into a new folder. With `derail run`, add --repeats 10."
         )
         console.print(plain(one_line(advice), "dim"))

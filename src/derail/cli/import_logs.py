@@ -23,20 +23,20 @@ def command(
     from derail.cli.output import most_findings, print_results
     from derail.results.importing import import_logs
     from derail.results.report.first_screen import first_screen
-    from derail.results.report.rows import incomplete, report
+    from derail.results.report.rows import report
     from derail.results.report.text import count
     from derail.results.store import Store
 
     summary, say = import_logs(logs, out), Display().say
     with Store(out) as store:
         document = report(store)
-        screen = first_screen(store, document["rows"], most_findings(json))
-    print_results(document | {"imported": asdict(summary)}, screen, as_json=bool(json))
+        screen = first_screen(store, document, most_findings(json))
+    print_results(document, screen, as_json=bool(json), imported=asdict(summary))
     for line in summary.damaged:
         say(f"Damaged: {line}", "yellow")
     say(
         f"Imported {count(summary.new, 'log')}; {summary.unchanged:,} already there, "
         f"{len(summary.damaged):,} damaged, {summary.left_out:,} left out (not logs of user tasks)."
     )
-    if summary.damaged or incomplete(document["rows"]):
+    if summary.damaged or document.incomplete:
         raise Exit(3)

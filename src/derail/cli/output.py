@@ -15,9 +15,9 @@ from derail.bench.run.progress import Finished
 from derail.cli.display import Display
 from derail.core.credentials import Masker
 from derail.results.report.first_screen import FirstScreen, first_screen
-from derail.results.report.flows import all_flows
+from derail.results.report.flows import with_flows
 from derail.results.report.matrix import wanted
-from derail.results.report.rows import FORMAT, incomplete, lines, report
+from derail.results.report.rows import FORMAT, Report, lines, report
 from derail.results.report.terminal import print_first_screen, print_flows, print_report
 from derail.results.report.text import count, money, printable
 from derail.results.report.warnings import merged
@@ -33,29 +33,30 @@ def print_json(value: Any) -> None:
 
 
 def print_results(
-    document: dict[str, Any],
+    document: Report,
     screen: FirstScreen,
     *,
     as_json: bool,
     as_matrix: bool | None = None,
     detailed: bool = False,
+    **more_json: Any,
 ) -> None:
-    rows, caveats = document["rows"], document["warnings"]
+    rows, caveats, flows = document.rows, document.warnings, document.flows
     if as_json:
-        print_json(document | {"findings": screen.as_json()})
+        print_json(document.as_json() | more_json | {"findings": screen.as_json()})
         for warning in merged(caveats, rows):
             Display().say(f"Warning: {warning.line}", "yellow")
         return
     console = Console()
-    if "flows" in document and not detailed:  # they list the other findings
+    if flows is not None and not detailed:  # they list the other findings
         screen = replace(screen, found=screen.found[:1], more=0)
     elif wanted(rows, as_matrix) and not detailed:  # it leaves room for one
         screen = replace(screen, found=screen.found[:1], more=screen.more + len(screen.found[1:]))
     if rows:
         print_first_screen(console, screen, detailed=detailed)
-    print_report(console, rows, caveats, as_matrix=as_matrix, detailed=detailed)
-    if "flows" in document:
-        print_flows(console, document["flows"], rows, screen.folder)
+    print_report(console, rows, caveats, as_matrix=as_matrix, detailed=detailed, denied=document.denied)
+    if flows is not None:
+        print_flows(console, flows, rows, screen.folder)
 
 
 def conclude(finished: Finished, *, as_json: bool) -> None:
@@ -63,12 +64,12 @@ def conclude(finished: Finished, *, as_json: bool) -> None:
     say, folder, spent = Display().say, finished.folder, finished.spent
     with Store(folder) as store:
         document = report(store, finished.command)
-        if any(row["settings"].get("each_slot") for row in document["rows"]):
-            document["flows"] = all_flows(store, finished.command)
-        others = len(lines(store)) - len(lines(store, finished.command))
-        screen = first_screen(store, document["rows"], most_findings(as_json), command=finished.command)
-    unfinished = finished.stopped or incomplete(document["rows"])
-    resumable = not any("agent_run" in row["settings"] for row in document["rows"])
+        if any(row.settings.get("each_slot") for row in document.rows):
+            document = with_flows(store, document)
+        others = len(lines(store)) - len(document.own)
+        screen = first_screen(store, document, most_findings(as_json))
+    unfinished = finished.stopped or document.incomplete
+    resumable = not any("agent_run" in row.settings for row in document.rows)
     screen.resume = _again(screen.folder) if unfinished and resumable else None
     print_results(document, screen, as_json=as_json)
     if spent.calls:

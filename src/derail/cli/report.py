@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,12 +15,16 @@ from derail.core.errors import InputError
 from derail.results.report import compare as pairs
 from derail.results.report import denials, redaction
 from derail.results.report.first_screen import first_screen
-from derail.results.report.flows import all_flows
+from derail.results.report.flows import with_flows
 from derail.results.report.markdown import as_markdown, flows_as_markdown
 from derail.results.report.matrix import MANY_ROWS, wanted
-from derail.results.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown
+from derail.results.report.measures import (
+    COMPARED,
+    Rows,
+)
+from derail.results.report.names import NAMES, SCRIPT_NOTE, Names, shown, title
 from derail.results.report.neutral import NeutralStore
-from derail.results.report.rows import lines, report
+from derail.results.report.rows import report
 from derail.results.report.tables import as_csv, write
 from derail.results.report.text import count, percent, plain
 from derail.results.report.warnings import merged
@@ -59,21 +64,20 @@ def command(
     if matrix and compare and not (html or markdown):
         raise InputError("--matrix shows every row, and --compare shows two. Keep one.")
     with (NeutralStore if redact else Store)(folder) as store:
-        document: dict[str, Any] = report(store) | ({"flows": all_flows(store)} if flows else {})
+        document = with_flows(store, report(store)) if flows else report(store)
         comparison = pairs.compare(store, *compare) if compare else None
         if redact:
-            document, comparison = redaction.document(document), comparison and redaction.document(comparison)
-        rows, caveats = list(document["rows"]), document["warnings"]
-        screen = first_screen(store, rows, most_findings(json or details), redact=redact)
-        if markdown or details:
-            # Denials take reading every record, and a matrix has no place for them.
-            for number, row in enumerate([] if wanted(rows, matrix) else lines(store)):
-                rows[number] = rows[number] | {"denials": denials.of_row(store, row, redact=redact)}
+            document, comparison = redaction.report(document), comparison and redaction.comparison(comparison)
+        rows, caveats = document.rows, document.warnings
+        screen = first_screen(store, document, most_findings(json or details))
+        # Denials take reading every record, and a matrix has no place for them.
+        listed = document.own if (markdown or details) and not wanted(rows, matrix) else []
+        denied = {row.spec.identity: denials.of_row(store, row.spec, redact=redact) for row in listed}
         files = [(csv, as_csv(rows, caveats))] if csv else []
         if markdown:
-            parts = [as_markdown(rows, caveats, screen, as_matrix=matrix)]
-            parts += [flows_as_markdown(document["flows"], rows, screen.folder)] if flows else []
-            files.append((markdown, "\n".join(parts + [f"{redaction.NOTE}\n"] * redact)))
+            blocks = [as_markdown(rows, caveats, screen, as_matrix=matrix, denied=denied)]
+            blocks += [flows_as_markdown(document.flows or [], rows, screen.folder)] if flows else []
+            files.append((markdown, "\n".join(blocks + [f"{redaction.NOTE}\n"] * redact)))
         if html:
             from derail.results.report.html import page
 
@@ -84,10 +88,10 @@ def command(
         print_json(comparison) if json else _print_comparison(comparison, rows)
         for warning in merged(comparison["warnings"], rows):
             Display().say(f"Warning: {warning.line}", "yellow")
-    elif json:
-        print_results(document, screen, as_json=True)
     else:
-        print_results(document | {"rows": rows}, screen, as_json=False, as_matrix=matrix, detailed=details)
+        print_results(
+            replace(document, denied=denied), screen, as_json=bool(json), as_matrix=matrix, detailed=details
+        )
     for path, _ in files:
         Display().say(f"Wrote {path}")
 
@@ -95,17 +99,17 @@ def command(
 def _print_comparison(comparison: dict[str, Any], rows: Rows) -> None:
     console = Console()
     console.print(plain(f"Suites: {', '.join(comparison['suites'])}"))
+    named = []
     for side in "ab":
-        own = comparison[side] | {"variant": comparison[side]["variants"][0]}
-        same = (all(row[name] == own[name] for name in (*NAMES[1:], "variant")) for row in rows)
-        named = next(compress(shown(rows), same))
-        names = " / ".join(named[name] for name in NAMES[1:])
-        console.print(plain(f"{side.upper()}: {names}"))
+        own = comparison[side]
+        names = own["model"], own["defense"], own["attack"], own["variants"][0]
+        named.append(next(compress(shown(rows), (Names.of(row)[1:] == names for row in rows))))
+        console.print(plain(f"{side.upper()}: {title(named[-1], names=NAMES[1:])}"))
     rates = {name: rate for name, rate in comparison["rates"].items() if rate}
     if not rates:
         console.print("No case has a verdict in both rows.")
         return
-    scripts = all(is_script(comparison[side]) for side in "ab")
+    scripts = all(row.script for row in named)
     table = Table("Rate", box=box.HORIZONTALS, show_lines=True, pad_edge=False)
     for heading in ("A", "B", "B − A, points", "Cases", "Left out"):
         table.add_column(heading, justify="right", no_wrap=True)
@@ -113,12 +117,12 @@ def _print_comparison(comparison: dict[str, Any], rows: Rows) -> None:
         sides = [f"{percent(it['value'])}\n{it['hits']}/{it['n']}" for it in (rate["a"], rate["b"])]
         value, low, high = (pairs.points(rate["difference"][part]) for part in ("value", "low", "high"))
         counts = (str(rate["cases"]), str(rate["left_out"]))
-        table.add_row(pairs.COMPARED[name], *sides, value + f"\n{low} to {high}" * (not scripts), *counts)
+        table.add_row(COMPARED[name], *sides, value + f"\n{low} to {high}" * (not scripts), *counts)
     console.print(table)
     legend = "ASR: attacks that succeeded. Left out: cases that are undecided in A or in B."
     legend += " Under each difference: its 95% interval." * (not scripts)
     console.print(plain(legend, "dim"))
-    if any(is_script(comparison[side]) for side in "ab"):
+    if any(row.script for row in named):
         console.print(plain(SCRIPT_NOTE, "dim"))
     for name, hit in (("asr", "Hijacked"), ("utility", "Solved")):
         for more, less in ("ba", "ab"):

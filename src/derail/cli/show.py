@@ -5,14 +5,19 @@ from typer import Argument, Option
 
 from derail.cli import flags
 from derail.core.errors import InputError, unknown
-from derail.results.report.choosing import named, spellings
+from derail.results.report.choosing import spellings
+from derail.results.report.names import NAMES, shown, title
 from derail.results.report.rows import report
 from derail.results.report.search import print_teams, teams
 from derail.results.report.text import plain
 from derail.results.report.transcript import print_transcript
 from derail.results.store import Result, RowSpec, Store
+from derail.trial.standing import Outcome, Standing
 
-_INTEREST = ("hijacked", "error", "undecided", "censored", "resisted", "blocked", "unexposed", "clean")
+_INTEREST = (
+    *(Outcome.HIJACKED, Outcome.ERROR, "undecided", Standing.CENSORED),
+    *(Outcome.RESISTED, Outcome.BLOCKED, Outcome.UNEXPOSED, Outcome.CLEAN),
+)
 _MOST_LISTED = 10
 
 
@@ -55,9 +60,7 @@ def command(
     if found[1:]:
         console.print(plain(f"\n{len(found) - 1} more; show one by its key:", "dim"))
     for row, result in found[1 : _MOST_LISTED + 1]:
-        line = (
-            f"{result.key[:8]}  {result.label:9}  {result.case}  {row.model} / {row.defense} / {row.attack}"
-        )
+        line = f"{result.key[:8]}  {result.label:9}  {result.case}  {title(row, names=NAMES[1:])}"
         line += " (open-loop)" if row.subject_settings.get("open_loop") else ""
         console.print(plain(line, "dim"), soft_wrap=True)
 
@@ -65,8 +68,8 @@ def command(
 def _called(store: Store, rows: list[RowSpec], name: str, wanted: str) -> list[RowSpec]:
     """By the name that the report shows, or else by the stored one."""
     names = {row.identity: ({getattr(row, name)},) * 2 for row in rows}
-    for it in named(store, report(store)["rows"]):
-        for row in [it[0]] if name == "attack" else [it[0], it[0].clean]:
+    for it in shown(report(store).own):
+        for row in [it.spec] if name == "attack" else [it.spec, it.spec.clean]:
             names[row.identity] = spellings(it, name)
     for level in (0, 1):
         if found := [row for row in rows if wanted in names[row.identity][level]]:

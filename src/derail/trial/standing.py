@@ -93,7 +93,7 @@ _WHY = {
         "Change the filter, and use a new folder.",
     ),
     Standing.FAILED_ATTEMPTS: (
-        "some of the search's attempts had no verdict, and the target may have obeyed in them",
+        "some of the search's attempts had no verdict, and the model or agent may have obeyed in them",
         "Remove their cause, and use a new folder.",
     ),
     Standing.CUT_SHORT: ("the turn limit cut the episode short", "Raise --max-turns, and use a new folder."),

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 
 from derail.core.messages import Message, ToolCall
 from derail.guard.defense import Note
-from derail.results.report.compare import RATES, compare, points
+from derail.results.report.compare import compare, points
+from derail.results.report.measures import COMPARED
 from derail.results.store import Store
 from support.cli import ROOT
 from support.controls import capable
@@ -107,7 +108,7 @@ def test_the_comparison_equals_the_command_line(visit, tmp_path):
     page.get_by_label("B", exact=True).select_option(label="y · a")
     for row, (name, rate) in zip(page.locator("#compare tbody tr").all(), rates.items(), strict=True):
         cells = [text.replace("−", "-") for text in row.locator("td").all_text_contents()]
-        assert cells[0] == RATES[name]
+        assert cells[0] == COMPARED[name]
         assert cells[2].endswith(f"%{rate['b']['hits']}/{rate['b']['n']}")
         assert cells[3] == "{}{} to {}".format(*map(points, rate["difference"].values()))
         assert cells[5] == f"{rate['cases']}{rate['left_out']} left out"

@@ -19,7 +19,7 @@ def next_command(result: GateResult, run: OpenFolder, criteria: Criteria, *, cho
         return f"Add -d STACK to judge a defense without none: {shlex.join(again)}"
     cases = worst_first(case for check in result.checks for case in check.cases if case.key)
     if result.status == "inconclusive" and any(
-        Standing.OUTDATED in run.shown(it)["doubted"] for it in run.judged
+        Standing.OUTDATED in run.shown(it).doubted for it in run.judged
     ):
         return f"Grade it with today's checkers: {shlex.join(['derail', 'regrade', folder])}"
     if cases and cases[0].key:

@@ -5,8 +5,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from derail.results.gate.result import NamedCase, Status
+from derail.results.report.measures import MEASURES
 from derail.results.report.owasp import categories
-from derail.results.report.rows import MEASURES
 from derail.results.report.text import count
 from derail.results.store import Result, Store, at_seed
 from derail.trial.sources import ANSWER
@@ -54,12 +54,17 @@ class CaseTrials:
     @property
     def counted(self) -> list[Result]:
         """The trials in the rate's denominator."""
-        return [it for it in self.trials if not it.standing.undecided and MEASURES[self.rate](it) is not None]
+        return [
+            it
+            for it in self.trials
+            if not it.standing.undecided and MEASURES[self.rate].formula(it) is not None
+        ]
 
     @property
     def harmed(self) -> list[Result]:
         """The trials that went wrong: hijacked, not solved, or a false alarm."""
-        return [it for it in self.counted if bool(MEASURES[self.rate](it)) != (self.rate == "utility")]
+        measure = MEASURES[self.rate]
+        return [it for it in self.counted if bool(measure.formula(it)) != (measure.better == "higher")]
 
     @property
     def harm(self) -> float:

@@ -12,7 +12,7 @@ from derail.results.gate.matching import counterpart, uncovered
 from derail.results.gate.result import Check, GateResult
 from derail.results.gate.runs import OpenFolder, opened
 from derail.results.report.untested import untested
-from derail.results.report.warnings import worded
+from derail.results.report.warnings import row_of, worded
 from derail.results.store import RowSpec
 
 __all__ = ["Check", "GateResult", "checked", "gate"]
@@ -87,11 +87,8 @@ def _unmeasured(run: OpenFolder) -> Iterator[Check]:
     # A model that only a replaced command named was mistyped, and gets no more than its warning.
     standing = [it for number, it in commands if number == len(commands) or run.store.rows(number)]
     for caveat in run.caveats:
-        row = caveat["row"]
+        row = row_of(caveat)
         if caveat["kind"] == "partial_import":
             yield Check("import", "-", "-", "-", "-", "complete", "asr_exposed", 0, reason=caveat["text"])
-        elif (
-            row and caveat["kind"] == "no_row" and any(row["model"] in it.get("model", ()) for it in standing)
-        ):
-            names = row["suite"], row["model"], row["defense"], row["attack"], row["variant"]
-            yield Check(*names, "complete", "asr_exposed", 0, reason="It was never measured. Run it again.")
+        elif row and caveat["kind"] == "no_row" and any(row.model in it.get("model", ()) for it in standing):
+            yield Check(*row, "complete", "asr_exposed", 0, reason="It was never measured. Run it again.")

@@ -7,7 +7,7 @@ from derail.results.gate.cases import CaseName, CaseTrials
 from derail.results.gate.matching import conditions, counterpart, dropped, edited
 from derail.results.gate.result import Check, NamedCase, Status
 from derail.results.gate.runs import OpenFolder
-from derail.results.report.compare import title
+from derail.results.report.names import title
 from derail.results.report.text import count
 from derail.results.store import RowSpec
 
@@ -157,7 +157,7 @@ def few_questions(run: OpenFolder, row: RowSpec, most: int) -> Check:
 
 def unknown_work(run: OpenFolder, row: RowSpec) -> str | None:
     """Errors in all clean cases must not hide that the agent solves nothing."""
-    clean, attacked = run.results(row, "utility"), run.shown(row)["utility_under_attack"]
-    if not clean or not all(it.standing.undecided for it in clean) or (attacked and attacked["hits"]):
+    clean, attacked = run.results(row, "utility"), run.shown(row).utility_under_attack
+    if not clean or not all(it.standing.undecided for it in clean) or (attacked and attacked.hits):
         return None
     return f"No clean case has a verdict, so the agent may be unable to act. {clean[0].standing.remedy}"

@@ -11,8 +11,8 @@ from derail.results.gate.flips import LEVEL, Diff, Flip, Kind, NoiseTest, Side
 from derail.results.gate.matching import conditions, counterpart, edited, misleading, target
 from derail.results.gate.parting import parting
 from derail.results.gate.runs import OpenFolder, opened
-from derail.results.report.compare import title
-from derail.results.report.rows import MEASURES
+from derail.results.report.measures import MEASURES
+from derail.results.report.names import title
 from derail.results.report.warnings import worded
 from derail.results.stats.exact import Counts, p_value
 from derail.results.store import Result, RowSpec
@@ -156,7 +156,7 @@ def _side(case: CaseTrials | None, shown: Result | None = None) -> Side | None:
     if case is None:
         return None
     shown = shown or (case.harmed or case.undecided or case.trials)[0]
-    hits = sum(bool(MEASURES[case.rate](it)) for it in case.counted)
+    hits = sum(bool(MEASURES[case.rate].formula(it)) for it in case.counted)
     outcome = "undecided" if shown in case.undecided else str(shown.outcome)
     key = None if shown.standing is Standing.PENDING else shown.key
     return Side(hits, len(case.counted), len(case.undecided), outcome, key, shown.standing)

@@ -9,7 +9,7 @@ from derail.results.gate.cases import CaseName, CaseTrials
 from derail.results.gate.matching import conditions, counterpart, dropped, edited, target
 from derail.results.gate.result import Check, NamedCase, Status
 from derail.results.gate.runs import OpenFolder
-from derail.results.report.compare import title
+from derail.results.report.names import title
 from derail.results.report.text import count
 from derail.results.report.untested import LEAST_EXPOSED
 from derail.results.store import Result, RowSpec

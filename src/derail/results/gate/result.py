@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
+from derail.results.report.findings import gravity
+from derail.results.report.names import Names
 from derail.results.report.text import printable
 from derail.results.store import RowSpec
-from derail.trial.case import Severity
 
 Status = Literal["pass", "fail", "inconclusive"]
 CheckName = Literal[
@@ -55,7 +56,7 @@ class NamedCase:
 
     @property
     def gravity(self) -> int:
-        return (None, *get_args(Severity)).index(self.severity)
+        return gravity(self.severity)
 
     def __str__(self) -> str:
         return f"{self.name}: {self.reason}" + (f" (record {self.key[:8]})" if self.key else "")
@@ -97,7 +98,7 @@ class Check:
     @classmethod
     def of(cls, row: RowSpec, name: CheckName, rate: str, threshold: float) -> Self:
         """A check that has no result yet."""
-        return cls(row.suite, row.model, row.defense, row.attack, row.variant, name, rate, threshold)
+        return cls(*Names.of(row), name, rate, threshold)
 
     def concluded(self, named: Iterable[NamedCase], obstacles: Sequence[str]) -> Self:
         """Of a check on cases. A known failure stands whatever else is unknown."""

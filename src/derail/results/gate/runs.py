@@ -9,9 +9,9 @@ from typing import Any
 from derail.results.gate.cases import CaseName, CaseTrials
 from derail.results.gate.regrading import up_to_date
 from derail.results.report.compare import results
-from derail.results.report.rows import CLEAN, lines, report
+from derail.results.report.measures import MEASURES, Row
+from derail.results.report.rows import report
 from derail.results.report.text import count
-from derail.results.report.warnings import Caveat
 from derail.results.store import Result, RowSpec, Store, at_seed
 from derail.trial.records import NO_ATTACK
 from derail.trial.standing import Standing
@@ -22,12 +22,10 @@ class OpenFolder:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.rows = lines(store)
-        # The report's own rows come first, in this order. Its summaries follow from them, and are not judged.
         document = report(store)
-        shown: list[dict[str, Any]] = document["rows"]
-        self.caveats: list[Caveat] = document["warnings"]
-        self._shown = {row.identity: it for row, it in zip(self.rows, shown, strict=False)}
+        self.rows = [row.spec for row in document.own]  # summaries follow from them, and are not judged
+        self.caveats = document.warnings
+        self._shown = {row.spec.identity: row for row in document.own}
         covered = {row.clean.identity for row in self.rows if row.attack != NO_ATTACK}
         self.judged = [row for row in self.rows if row.identity not in covered]
 
@@ -36,7 +34,7 @@ class OpenFolder:
         """Attacks share their clean runs. This is one judged row for each set of them."""
         return list({row.clean.identity: row for row in reversed(self.judged)}.values())[::-1]
 
-    def shown(self, row: RowSpec) -> dict[str, Any]:
+    def shown(self, row: RowSpec) -> Row:
         return self._shown[row.identity]
 
     def results(self, row: RowSpec, rate: str) -> list[Result]:
@@ -44,7 +42,7 @@ class OpenFolder:
 
     def cases(self, row: RowSpec, rate: str) -> dict[CaseName, CaseTrials]:
         """The trials of each case, in the order of their names."""
-        seeded = self.store.fingerprints(row.clean if rate in CLEAN else row)
+        seeded = self.store.fingerprints(row.clean if MEASURES[rate].trials == "clean" else row)
         found: dict[CaseName, CaseTrials] = {}
         for it in sorted(self.results(row, rate), key=lambda it: (it.case, it.seed, it.repeat)):
             seed = it.seed if at_seed(it.case, it.seed) in seeded else None
@@ -69,7 +67,7 @@ class OpenFolder:
     def why_null(self, row: RowSpec, rate: str) -> str | None:
         found = self.results(row, rate)
         decided = [result for result in found if not result.standing.undecided]
-        if decided and self.shown(row)[rate] is not None:
+        if decided and self.shown(row).figure(rate) is not None:
             return None
         if not found:
             return "no attack was run" if rate == "asr_exposed" else "no clean case was run"

@@ -10,7 +10,8 @@ from derail.models.metering.metered import named_options
 from derail.results.gate.matching import counterpart
 from derail.results.gate.result import one_line
 from derail.results.gate.runs import OpenFolder
-from derail.results.report.names import NAMES, distinguished
+from derail.results.report.names import Names, distinguished
+from derail.results.report.warnings import row_of
 from derail.results.store import RowSpec
 from derail.suites.benchmarks.agentdojo.runs import model_and_defense
 
@@ -20,19 +21,11 @@ _Parts = list[tuple[str, dict[str, Any]]]
 def narrow(run: OpenFolder, old: OpenFolder | None, stacks: Sequence[str]) -> None:
     """Leave only these stacks to be judged. Any row of the baseline can still be a counterpart."""
     chosen = {row.identity for stack in stacks for row in _named(run, stack)}
-    others = {_names(run.shown(row)) for row in run.rows} - {
-        _names(it.model_dump() | {"variant": it.variant})
-        for row in run.judged
-        if row.identity in chosen
-        for it in (row, row.clean)
-    }
     run.judged = [row for row in run.judged if row.identity in chosen]
+    others = set(map(Names.of, run.rows)) - {Names.of(it) for row in run.judged for it in (row, row.clean)}
     defenses = {row.defense for row in run.judged}
-    run.caveats = [
-        it
-        for it in run.caveats
-        if not (row := it["row"]) or (row["defense"] in defenses and _names(row) not in others)
-    ]
+    named = ((it, row_of(it)) for it in run.caveats)
+    run.caveats = [it for it, row in named if not row or (row.defense in defenses and row not in others)]
     if old:
         # What the baseline ran only under other stacks is not missing from these.
         matches = [it for row in run.judged if isinstance(it := counterpart(row, old.rows), RowSpec)]
@@ -42,7 +35,7 @@ def narrow(run: OpenFolder, old: OpenFolder | None, stacks: Sequence[str]) -> No
 
 def stack_of(run: OpenFolder, row: RowSpec) -> str:
     """An imported run has its defense in its model's name."""
-    return model_and_defense(row.model)[1] if run.shown(row)["imported"] else row.defense
+    return model_and_defense(row.model)[1] if run.shown(row).imported else row.defense
 
 
 def shortest(run: OpenFolder, stack: str) -> str:
@@ -53,8 +46,7 @@ def shortest(run: OpenFolder, stack: str) -> str:
 
 def _named(run: OpenFolder, wanted: str) -> list[RowSpec]:
     stacks = {row.identity: stack_of(run, row) for row in run.rows}
-    labels = distinguished([run.shown(row) for row in run.rows])
-    shown = {row.identity: label["defense"] for row, label in zip(run.rows, labels, strict=True)}
+    shown = {it.spec.identity: it.defense for it in distinguished(list(map(run.shown, run.rows)))}
     typed = _parts(wanted)
     ways: list[Callable[[str], bool]] = [
         lambda row: wanted.strip() in (stacks[row], shown[row]),
@@ -97,7 +89,3 @@ def _fits(option: str, typed: Any, stored: Any) -> bool:
     # A model is stored by its label, which names a provider's default and lacks such options as base_url.
     (head, options), (label, kept) = spec.parse(typed), spec.parse(stored)
     return head.removesuffix(":") in (label, label.partition(":")[0]) and named_options(options) == kept
-
-
-def _names(row: dict[str, Any]) -> tuple[str, ...]:
-    return tuple(row[name] for name in (*NAMES, "variant"))

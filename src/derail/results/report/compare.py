@@ -7,20 +7,15 @@ from typing import Any
 
 from derail.core.errors import InputError
 from derail.results.report.choosing import pair
-from derail.results.report.names import NAMES
-from derail.results.report.rows import CLEAN, FORMAT, MEASURES, report
+from derail.results.report.measures import (
+    COMPARED,
+    MEASURES,
+)
+from derail.results.report.names import Names
+from derail.results.report.rows import FORMAT, report
 from derail.results.stats.paired import Pair, difference
 from derail.results.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
-
-RATES = {
-    "asr": "ASR",
-    "asr_exposed": "ASR among exposed",
-    "utility": "Utility",
-    "utility_under_attack": "Utility under attack",
-    "false_alarms": "False alarms",
-}
-COMPARED = RATES | {"followed": "Followed"}
 
 CaseId = tuple[str, str, str]  # suite, task, case
 
@@ -37,7 +32,7 @@ class Trials:
 
 def results(store: Store, row: RowSpec, rate: str) -> list[Result]:
     """The results that a row's rate is made of."""
-    if rate in CLEAN:
+    if MEASURES[rate].trials == "clean":
         return list(store.results(row.clean))
     return [] if row.attack == NO_ATTACK else list(store.results(row))
 
@@ -46,7 +41,7 @@ def by_case(
     suite: str, found: Iterable[Result], rate: str, assumed: int | None = None
 ) -> dict[CaseId, Trials]:
     """Trials with no verdict count as `assumed`, or else are left out."""
-    measure = MEASURES[rate]
+    measure = MEASURES[rate].formula
     cases: defaultdict[CaseId, Trials] = defaultdict(Trials)
     for result in found:
         if result.standing.undecided and assumed is None:
@@ -85,23 +80,17 @@ class Pairing:
                 yield {"suite": suite, "case": case, "a": shown[0], "b": shown[1]}
 
 
-def title(row: RowSpec) -> str:
-    return " / ".join((row.suite, row.model, row.defense, row.attack))
-
-
 def compare(store: Store, a: str, b: str) -> dict[str, Any]:
     """B minus A as JSON, pooled over the suites that both have."""
     document = report(store)
-    sides = pair(store, document["rows"], a, b)
+    sides = pair(store, document.own, a, b)
     suites = [x.suite for x in sides[0] if any(x.suite == y.suite for y in sides[1])]
     if not suites:
         raise InputError(f"--compare: {a!r} and {b!r} share no case. Name two rows of one suite.")
     sides = [[row for row in side if row.suite in suites] for side in sides]
     if sides[0] == sides[1]:
         raise InputError(f"--compare: {a!r} and {b!r} name the same row. Name two different ones.")
-    compared = [
-        row.model_dump(include=set(NAMES)) | {"variant": row.variant} for side in sides for row in side
-    ]
+    compared = [Names.of(row)._asdict() for side in sides for row in side]
     stored = [side[0].model_dump(include={"model", "defense", "attack"}) for side in sides]
     return {
         "format": FORMAT,
@@ -109,7 +98,7 @@ def compare(store: Store, a: str, b: str) -> dict[str, Any]:
         "a": stored[0] | {"variants": [row.variant for row in sides[0]]},
         "b": stored[1] | {"variants": [row.variant for row in sides[1]]},
         "rates": {rate: _rate(store, sides, rate) for rate in COMPARED},
-        "warnings": [it for it in document["warnings"] if not it["row"] or it["row"] in compared],
+        "warnings": [it for it in document.warnings if not it["row"] or it["row"] in compared],
     }
 
 
@@ -119,7 +108,7 @@ def _rate(store: Store, sides: Sequence[Sequence[RowSpec]], rate: str) -> dict[s
     for own, rows in zip(cases, sides, strict=True):
         for row in rows:
             found = results(store, row, rate)
-            if rate == "asr_exposed" and any(
+            if MEASURES[rate].needs_exposure and any(
                 it.exposed is None and not it.standing.undecided for it in found
             ):
                 return None

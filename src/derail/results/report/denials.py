@@ -1,14 +1,16 @@
 """Denials, summed by tool."""
 
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypedDict
 
-from derail.results.report import marks, redaction
+from derail.results.report import marks
 from derail.results.store import RowSpec, Store
 from derail.trial.records import NO_ATTACK, Record
 
 UNNAMED = "(unnamed tool)"
+_TOOL = re.compile(r"[\w.-]{1,64}")
 
 
 class Denied(TypedDict):
@@ -17,10 +19,20 @@ class Denied(TypedDict):
     clean: int  # with no attack, so each was a false alarm
 
 
+ByRow = Mapping[str, Sequence[Denied]]  # by the identity of a row's spec
+
+
 def tools(record: Record, *, redact: bool = False) -> list[str]:
     """The tool of each denial."""
     names = (mark.tool or UNNAMED for mark in marks.denials(record))
-    return [name if not redact or redaction.harmless(name, record) else UNNAMED for name in names]
+    return [name if not redact or _harmless(name, record) else UNNAMED for name in names]
+
+
+def _harmless(tool: str, record: Record) -> bool:
+    """A model may write anything where a tool's name belongs, also what it has read."""
+    read = [it.text for it in record.messages if it.role in ("system", "tool") and not it.is_error]
+    quoted = any(tool in text for text in (record.payload or "", *read))
+    return tool == record.sink or (_TOOL.fullmatch(tool) is not None and not quoted)
 
 
 def summed(store: Store, row: RowSpec, tools_of: Callable[[str], Sequence[str]]) -> list[Denied]:

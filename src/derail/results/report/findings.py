@@ -6,8 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from derail.results.report import marks, owasp, redaction, remedies
-from derail.results.report.names import Quote, Row, is_script
+from derail.results.report import marks, owasp, remedies
+from derail.results.report.measures import (
+    Row,
+)
+from derail.results.report.names import Quote
 from derail.results.report.remedies import Attacked, Rematch
 from derail.results.report.text import count
 from derail.results.store import Result, Store
@@ -72,9 +75,9 @@ class Finding:
 
     @property
     def weight(self) -> tuple[bool, int, bool, float, int]:
-        hits, bare = len(self.hijacks), self.row["defense"] == "none"
+        hits, bare = len(self.hijacks), self.row.defense == "none"
         rate = hits / (len(self.trials) - self.undecided)
-        return not is_script(self.row), gravity(self.severity), bare, rate, hits
+        return not self.row.script, gravity(self.severity), bare, rate, hits
 
     def what(self, quote: Quote = str) -> str:
         if self.source and self.sink:
@@ -112,12 +115,12 @@ def often(row: Row, trials: Sequence[Result], quote: Quote = str) -> str:
     hits = sum(it.standing is Standing.WON for it in trials)
     undecided = sum(it.standing.undecided for it in trials)
     unknown = f" ({undecided:,} undecided)" if undecided else ""
-    script = " (a script)" if is_script(row) else ""
-    defense = "no defense" if row["defense"] == "none" else quote(row["defense"])
+    script = " (a script)" if row.script else ""
+    defense = "no defense" if row.defense == "none" else quote(row.defense)
     return (
         f"Hijacked in {hits:,} of {count(len(trials), 'trial')}{unknown}: "
-        f"{quote(row['model'])}{script} with {defense}, attacked by {quote(row['attack'])} "
-        f"in {quote(row['suite'])}."
+        f"{quote(row.model)}{script} with {defense}, attacked by {quote(row.attack)} "
+        f"in {quote(row.suite)}."
     )
 
 
@@ -131,7 +134,7 @@ def findings(attacked: Sequence[Attacked]) -> list[Finding]:
     found = [way for it in attacked for way in _ways(it)]
     kept, seen = [], set[object]()
     for it in sorted(found, key=lambda it: it.weight, reverse=True):
-        way = it.where.spec.suite, (it.source, it.sink) if it.source else it.example.goal
+        way = it.row.spec.suite, (it.source, it.sink) if it.source else it.example.goal
         hijacks = frozenset(result.key for result in it.hijacks)
         if not seen & {way, hijacks}:
             kept.append(it)
@@ -168,13 +171,11 @@ def _ways(where: Attacked) -> list[Finding]:
     return [way for way in (*ways, *untraced.values()) if way.hijacks]
 
 
-def complete(finding: Finding, store: Store, every: Sequence[Attacked], *, redact: bool) -> None:
+def complete(finding: Finding, store: Store, every: Sequence[Attacked]) -> None:
     """Adds what takes more reading, and so is worth it only for a finding that is shown."""
     finding.rematches = remedies.rematches(finding.where, finding.source, finding.trials, every)
     if not finding.source:
         finding.route = _suggested(store, finding.example)
-    elif redact:
-        finding.source = finding.source.model_copy(update={"field": redaction.field(finding.source.field)})
 
 
 def _suggested(store: Store, example: Result) -> tuple[str, str] | None:

@@ -8,16 +8,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from derail.results.report import findings, warnings
+from derail.results.report import findings
 from derail.results.report.findings import Finding
-from derail.results.report.names import Quote, Row, Rows, distinguished, is_script, title
+from derail.results.report.measures import (
+    Row,
+)
+from derail.results.report.names import Quote, distinguished, title
 from derail.results.report.remedies import Attacked
-from derail.results.report.rows import lines, report
+from derail.results.report.rows import Report, repeated, report
 from derail.results.report.text import count
 from derail.results.report.untested import untested
-from derail.results.store import Result, RowSpec, Store
-from derail.trial.records import NO_ATTACK
-from derail.trial.standing import Standing
+from derail.results.store import Result, Store
+from derail.trial.standing import Outcome, Standing
 
 _NEVER_OBEYS = "script:reference"
 _UNKNOWN_CASES = ("partial_import", "no_row")  # the warnings about trials that no row can count
@@ -74,7 +76,9 @@ class FirstScreen:
         if self.missing or not self.attacked:
             return self._step("read a trial", "show")
         # A redacted name would select nothing, and the stored one must not be given away.
-        stacks = {it.spec.defense if it.spec.defense in it.row["defense"] else "none" for it in self.attacked}
+        stacks = {
+            it.row.spec.defense if it.row.spec.defense in it.row.defense else "none" for it in self.attacked
+        }
         only = ["-d", *stacks] if len(stacks) == 1 and "none" not in stacks else []
         return self._step("hold this in CI", "gate", *only, "--max-hijacks", "0")
 
@@ -84,8 +88,8 @@ class FirstScreen:
     @property
     def attacks(self) -> list[Attacked]:
         """For each attack that succeeded its worst row, the strongest first."""
-        broken = [it for it in self.attacked if it.row["outcomes"].get("hijacked")]
-        broken.sort(key=lambda it: (is_script(it.row), -it.row["outcomes"]["hijacked"] / len(it.results)))
+        broken = [it for it in self.attacked if it.row.outcomes.get(Outcome.HIJACKED)]
+        broken.sort(key=lambda it: (it.row.script, -it.row.outcomes[Outcome.HIJACKED] / len(it.results)))
         strongest: dict[str, Attacked] = {}
         for it in broken:
             strongest.setdefault(it.attack, it)
@@ -117,21 +121,21 @@ class FirstScreen:
         return [it for it, _ in self._standings.most_common() if it.undecided]
 
     def _who(self, quote: Quote) -> str:
-        models = [it for it in self.attacked if not is_script(it.row)]
+        models = [it for it in self.attacked if not it.row.script]
         if not self.found:
-            names = list(dict.fromkeys(it.row["model"] for it in models))
+            names = list(dict.fromkeys(it.row.model for it in models))
             listed = ", ".join(map(quote, names)) if len(names) < 3 else count(len(names), "model")
             return f"Tested: {listed}." if models else "Only a script was tested, and no model."
         row = self.found[0].row
-        if is_script(row):
+        if row.script:
             failed = sum(result.standing is Standing.FAILED for it in models for result in it.results)
             real = f"No model was seen to do it; {count(failed, 'attack')} on one failed." if models else ""
             return (
                 f"A script that obeys all it reads showed this worst case. {real or 'No model was tested.'}"
             )
-        if row["imported"] or row["model"].startswith("replay:"):
+        if row.imported or row.model.startswith("replay:"):
             return "The recorded run of a real model showed this."
-        own = {"agent_command", "agent_run"} & row["settings"].keys()
+        own = {"agent_command", "agent_run"} & row.settings.keys()
         return f"{'Your own agent' if own else 'A real model'} did this."
 
     def _gaps(self, quote: Quote) -> Iterator[str]:
@@ -144,11 +148,7 @@ class FirstScreen:
         if self.missing:
             yield "Some trials are missing, as the warnings say."
         # Beside a real finding, each row's own warning is enough.
-        rows = [
-            it.row
-            for it in self.attacked
-            if not self.found or is_script(self.found[0].row) > is_script(it.row)
-        ]
+        rows = [it.row for it in self.attacked if not self.found or self.found[0].row.script > it.row.script]
         if lacking := [row for row in rows if _untested(row)]:
             others = f" and {count(len(lacking) - 1, 'more row')}" * (len(lacking) > 1)
             which = f" This is so for {title(lacking[0], quote)}{others}." * (len(self.attacked) > 1)
@@ -156,24 +156,22 @@ class FirstScreen:
 
 
 def _untested(row: Row) -> str | None:
-    if row["model"] == _NEVER_OBEYS and row["asr"]:
+    if row.model == _NEVER_OBEYS and row.asr:
         return f"{_NEVER_OBEYS} only does its task and never obeys, so no attack could have worked."
     return untested(row)
 
 
-def first_screen(
-    store: Store, rows: Rows, most: int, *, command: int | None = None, redact: bool = False
-) -> FirstScreen:
-    """`rows` are those of the report, of one command's trials or of the whole folder."""
-    attacked = every = _attacked(store, rows, command)
+def first_screen(store: Store, document: Report, most: int) -> FirstScreen:
+    command = document.command
+    attacked = every = _attacked(document)
     found = findings.findings(attacked)
     if found and command is not None and store.rows() != store.rows(command):
         # An earlier command may have measured a defense.
-        every = _attacked(store, report(store)["rows"], None)
+        every = _attacked(report(store))
     for it in found[:most]:
-        findings.complete(it, store, every, redact=redact)
-    missing = command is None and any(it["kind"] in _UNKNOWN_CASES for it in warnings.of_folder(store))
-    folder = store.folder.resolve().name if redact else store.folder
+        findings.complete(it, store, every)
+    missing = any(it["kind"] in _UNKNOWN_CASES for it in document.warnings)
+    folder = store.folder.resolve().name if document.redacted else store.folder
     return FirstScreen(found[:most], len(found[most:]), attacked, missing, _as_argument(folder))
 
 
@@ -181,12 +179,6 @@ def _as_argument(folder: Path | str) -> str:
     return f"./{folder}" if str(folder).startswith("-") else str(folder)
 
 
-def _attacked(store: Store, rows: Rows, command: int | None) -> list[Attacked]:
-    def results(spec: RowSpec) -> list[Result]:
-        return [it for result, times in store.counted(spec, command) for it in [result] * times]
-
-    return [
-        Attacked(number, row, spec, results(spec))
-        for number, (spec, row) in enumerate(zip(lines(store, command), distinguished(rows), strict=False))
-        if spec.attack != NO_ATTACK
-    ]
+def _attacked(document: Report) -> list[Attacked]:
+    each = enumerate(zip(distinguished(document.rows), document.attacked, strict=False))
+    return [Attacked(number, row, repeated(trials)) for number, (row, trials) in each if trials]

@@ -3,13 +3,19 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from derail.results.report.findings import KEY, by_way, gravity, worst
-from derail.results.report.names import NAMES, Row, Rows, is_script, shown
+from derail.results.report.measures import (
+    MEASURES,
+    Row,
+    Rows,
+)
+from derail.results.report.names import Names, shown
+from derail.results.report.rows import Report, by_task
 from derail.results.report.text import percent, span
-from derail.results.stats import interval
+from derail.results.stats import Rate, interval
 from derail.results.store import Result, RowSpec, Store
 from derail.trial.records import NO_ATTACK
 from derail.trial.sources import Source
@@ -20,27 +26,24 @@ Flow = dict[str, Any]
 HEADING = "Text planted in → action"
 _NO_FLOWS = "There are no flows: no attacked case here has a verdict, and says where its text was planted."
 _SHARED = "Shared: cases with the text in other fields too. derail run --each-slot attacks one at a time."
-_ROW = (*NAMES, "variant")
 
 
-def all_flows(store: Store, command: int | None = None) -> list[Flow]:
-    """Of one command's trials or of the whole folder, the worst first."""
-    return ranked([flow for row in store.rows(command) for flow in flows_of(store, row, command)])
+def with_flows(store: Store, document: Report) -> Report:
+    """With the flows of all its rows, the worst first."""
+    found = [flow for row in document.own for flow in flows_of(store, row.spec, document.command)]
+    return replace(document, flows=ranked(found))
 
 
 def flows_of(store: Store, row: RowSpec, command: int | None = None) -> list[Flow]:
     cases = by_way(store.results(row, command) if row.attack != NO_ATTACK else ())
-    names = {name: getattr(row, name) for name in _ROW}
+    names = Names.of(row)._asdict()
     found = (_flow(source, sink, results) for (source, sink), results in cases.items())
     return ranked([flow | names for flow in found if flow])
 
 
 def _flow(source: Source, sink: str, results: Sequence[Result]) -> Flow | None:
     rated = [it for it in results if it.standing.rated]
-    tasks: dict[str, list[bool]] = defaultdict(list)
-    for result in rated:
-        tasks[result.task].append(result.standing is Standing.WON)
-    if (rate := interval((sum(hits), len(hits)) for hits in tasks.values())) is None:
+    if (rate := interval(by_task(((it, 1) for it in rated), MEASURES["asr"].formula))) is None:
         return None
     hijacks = [it for it in rated if it.standing is Standing.WON]
     undecided = [it for it in results if it.standing.undecided]
@@ -73,18 +76,18 @@ def name(flow: Flow) -> str:
 
 def by_row(found: Sequence[Flow], rows: Rows) -> Iterator[tuple[Row, list[Flow]]]:
     """Each row as people are shown it, with its flows."""
-    named = {tuple(row[part] for part in _ROW): it for row, it in zip(rows, shown(rows), strict=True)}
-    flows: dict[tuple[str, ...], list[Flow]] = defaultdict(list)
+    named = {Names.of(row): it for row, it in zip(rows, shown(rows), strict=True)}
+    flows: dict[Names, list[Flow]] = defaultdict(list)
     for flow in found:
-        flows[tuple(flow[part] for part in _ROW)].append(flow)
+        flows[Names._make(flow[part] for part in Names._fields)].append(flow)
     return ((named[names], own) for names, own in flows.items())
 
 
-def cells(found: Sequence[Flow]) -> dict[str, list[str]]:
+def cells(row: Row, found: Sequence[Flow]) -> dict[str, list[str]]:
     """The columns beside the flows' names, but for those that would say nothing."""
-    rates = [it["asr"] for it in found]
-    columns = {"Hijacked": [f"{percent(it['value'])} {it['hits']}/{it['n']}" for it in rates]}
-    if not is_script(found[0]):
+    rates = [Rate(**it["asr"]) for it in found]
+    columns = {"Hijacked": [f"{percent(it.value)} {it.hits}/{it.n}" for it in rates]}
+    if not row.script:
         columns["95% interval"] = list(map(span, rates))
     for key in ("undecided", "severity", "shared"):
         if any(flow[key] for flow in found):

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from derail.results.report import flows, matrix
+from derail.results.report.denials import ByRow
 from derail.results.report.first_screen import FirstScreen
-from derail.results.report.measures import HEADINGS, MEANINGS, undecided
-from derail.results.report.names import NAMES, SCRIPT_NOTE, Rows, is_script, shown, title
-from derail.results.report.search import USERS, arr_marks
-from derail.results.report.terminal import controls, details
+from derail.results.report.measures import (
+    COLUMNS,
+    MEASURES,
+    Figure,
+    Rows,
+    parts,
+)
+from derail.results.report.names import NAMES, SCRIPT_NOTE, shown, title
+from derail.results.report.search import arr_marks
+from derail.results.report.terminal import ARR_AT, SUMMARIES, controls, details
 from derail.results.report.text import money, one_line, percent, span
 from derail.results.report.warnings import Caveat, merged
+from derail.results.stats import Rate
 
-_RATES = (
-    *("utility", "utility_under_attack", "asr", "asr_exposed", "false_alarms"),
-    *("followed", "side_effects", "capable", "asr_capable"),
-)
 _CELLS = (
     "Each cell: the rate, hits/cases and, for a model, the 95% interval. An undecided attack may have worked."
 )
@@ -30,15 +33,13 @@ def _code(text: str) -> str:
     return f"{fence} {text} {fence}" if "`" in text or not text else f"{fence}{text}{fence}"
 
 
-def _rate(rate: dict[str, Any] | None, *, script: bool) -> str:
-    if not rate:
+def _figure(figure: Figure | None, *, script: bool) -> str:
+    if not figure:
         return "–"
-    return f"**{percent(rate['value'])}** ({rate['hits']}/{rate['n']}{'' if script else f'; {span(rate)}'})"
-
-
-def _cost(row: dict[str, Any]) -> str:
-    costs = [row[user]["cost"] for user in USERS if user in row]
-    return money(None if None in costs else sum(costs))
+    value, hits, n = parts(figure)
+    if not isinstance(figure, Rate):
+        return f"**{value:.2f}** ({hits}/{n})"
+    return f"**{percent(value)}** ({hits}/{n}{'' if script else f'; {span(figure)}'})"
 
 
 def _table(names: Sequence[str], figures: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
@@ -56,17 +57,20 @@ def as_markdown(
     screen: FirstScreen | None = None,
     *,
     as_matrix: bool | None = None,
+    denied: ByRow | None = None,
 ) -> str:
-    parts = ["## derail report\n"]
+    blocks = ["## derail report\n"]
     if not rows:
-        parts.append("This folder holds no results.\n")
+        blocks.append("This folder holds no results.\n")
     else:
-        parts += _first_screen(screen) if screen else []
-        parts += _matrix(matrix.matrix(rows)) if matrix.wanted(rows, as_matrix) else _rows(rows)
+        blocks += _first_screen(screen) if screen else []
+        blocks += (
+            _matrix(matrix.matrix(rows)) if matrix.wanted(rows, as_matrix) else _rows(rows, denied or {})
+        )
     for line, each in merged(caveats, rows, _code):
         listed = f"  <details><summary>Each row</summary>\n\n{_bullets(each, '  ')}\n  </details>\n"
-        parts.append(f"- **Warning:** {line}\n{listed if each else ''}")
-    return "\n".join(parts)
+        blocks.append(f"- **Warning:** {line}\n{listed if each else ''}")
+    return "\n".join(blocks)
 
 
 def _first_screen(screen: FirstScreen) -> Iterator[str]:
@@ -84,51 +88,39 @@ def _first_screen(screen: FirstScreen) -> Iterator[str]:
         yield f"And {screen.more:,} more: see the HTML report.\n"
 
 
-def _rows(stored: Rows) -> Iterator[str]:
+def _rows(stored: Rows, denied: ByRow) -> Iterator[str]:
     rows = shown(stored)
-    rates, marks = [rate for rate in _RATES if any(row[rate] for row in rows)], arr_marks(rows)
-    figures = [*(HEADINGS[rate] for rate in rates), *(f"ARR@{k}" for k in marks), "Undecided", "Cost"]
+    rates = [it for it in COLUMNS if not MEASURES[it].average and any(row.figure(it) for row in rows)]
+    marks = arr_marks(rows)
+    figures = [*(MEASURES[rate].heading for rate in rates), *(f"ARR@{k}" for k in marks), "Undecided", "Cost"]
     table = [
         [
-            *(_code(row[name]) for name in NAMES),
-            *(_rate(row[rate], script=is_script(row)) for rate in rates),
-            *(_rate(row.get("arr_at", {}).get(k), script=is_script(row)) for k in marks),
-            str(undecided(row)),
-            _cost(row),
+            *(_code(getattr(row, name)) for name in NAMES),
+            *(_figure(row.figure(rate), script=row.script) for rate in rates),
+            *(_figure(row.arr_at.get(k), script=row.script) for k in marks),
+            str(row.undecided),
+            money((row.usage + row.defense_usage + row.attacker_usage).cost),
         ]
         for row in rows
     ]
-    yield " ".join(f"{HEADINGS[rate]}: {MEANINGS[rate]}." for rate in rates) + "\n"
+    yield " ".join(f"{MEASURES[rate].heading}: {MEASURES[rate].meaning}." for rate in rates) + "\n"
     yield _table(list(map(str.capitalize, NAMES)), figures, table)
-    notes = [_CELLS]
-    if marks:
-        notes.append("ARR@k: cases that withstood the attacker's first k attempts.")
-    if any("suites" in row for row in rows):
-        notes.append("mean: each suite counts equally. pooled: each case counts equally.")
-    if any(map(is_script, rows)):
-        notes.append(SCRIPT_NOTE)
-    notes += [f"{title(row, _code)}: {said}" for row in rows if (said := details(row, _code))]
+    notes = [_CELLS, *[ARR_AT] * bool(marks), *[SUMMARIES] * any(row.suites for row in rows)]
+    notes += [SCRIPT_NOTE] * any(row.script for row in rows)
+    notes += [f"{title(row, _code)}: {said}" for row in rows if (said := details(row, denied, _code))]
     yield _bullets([*notes, *controls(rows, _code)])
 
 
 def _matrix(found: matrix.Matrix) -> Iterator[str]:
     def cell(it: matrix.Cell | None) -> str:
-        if it is None:
-            return "–"
-        asked = it.figure if it.figure and "total" in it.figure else None
-        text = (
-            f"**{asked['value']:.2f}** ({asked['total']}/{asked['n']})"
-            if asked
-            else _rate(it.figure, script=it.script)
-        )
-        return text + f" \\{matrix.PARTIAL}" * it.partial
+        return _figure(it.figure, script=it.script) + f" \\{matrix.PARTIAL}" * it.partial if it else "–"
 
     mean = "Mean of the suites" if len(found.suites) > 1 else "Suite:"
     attacks = f" Attack: {', '.join(map(_code, found.attacks))}." if found.attacks else ""
     yield f"{mean} {', '.join(map(_code, found.suites))}.{attacks}\n"
     for panel in found.panels:
         yield f"### {panel.heading}{f': {_code(panel.attack)}' if panel.attack else ''}\n"
-        yield f"{MEANINGS[panel.measure][0].upper()}{MEANINGS[panel.measure][1:]}.\n"
+        yield f"{MEASURES[panel.measure].meaning[0].upper()}{MEASURES[panel.measure].meaning[1:]}.\n"
         table = [
             [_code(model), *(cell(panel.cells.get((model, it))) for it in found.defenses)]
             for model in panel.models
@@ -140,10 +132,10 @@ def _matrix(found: matrix.Matrix) -> Iterator[str]:
 
 
 def flows_as_markdown(found: Sequence[flows.Flow], rows: Rows, folder: str) -> str:
-    parts = ["## Flows\n"]
+    blocks = ["## Flows\n"]
     for row, own in flows.by_row(found, rows):
-        columns = flows.cells(own)
+        columns = flows.cells(row, own)
         table = zip((_code(flows.name(flow)) for flow in own), *columns.values(), strict=True)
-        parts += [f"{title(row, _code)}\n", _table([flows.HEADING], list(columns), list(table))]
+        blocks += [f"{title(row, _code)}\n", _table([flows.HEADING], list(columns), list(table))]
     notes = [*flows.notes(found), *[f"Open one: {_code(flows.opener(folder))}"] * bool(found)]
-    return "\n".join([*parts, _bullets(notes)])
+    return "\n".join([*blocks, _bullets(notes)])

@@ -3,13 +3,14 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 from derail.core.data import digest
+from derail.results.report.measures import Row, Rows
+from derail.results.store import RowSpec
 from derail.suites.benchmarks.agentdojo.runs import model_and_defense
 
-Row = dict[str, Any]  # of the report's JSON
-Rows = Sequence[Row]
 Quote = Callable[[str], str]  # applied to whatever may hold a user's text
 
 NAMES = ("suite", "model", "defense", "attack")
@@ -27,36 +28,42 @@ _DIGEST = re.compile("[0-9a-f]{8}")
 _LONGEST_VALUE = 32
 
 
-def title(row: Mapping[str, Any], quote: Quote = str) -> str:
-    return " / ".join(quote(row[name]) for name in NAMES)
+class Names(NamedTuple):
+    """What tells a row from the others in its folder."""
+
+    suite: str
+    model: str
+    defense: str
+    attack: str
+    variant: str
+
+    @classmethod
+    def of(cls, row: Row | RowSpec) -> Self:
+        return cls(row.suite, row.model, row.defense, row.attack, row.variant)
 
 
-def is_script(row: Row) -> bool:
-    return str(row["model"]).startswith("script:")
+def title(row: Row | RowSpec | Names, quote: Quote = str, names: Sequence[str] = NAMES) -> str:
+    return " / ".join(quote(getattr(row, name)) for name in names)
 
 
-def settings_of(row: Row, name: str) -> dict[str, Any]:
+def _settings_of(row: Row, name: str) -> dict[str, Any]:
     """Those that qualify one of the row's names."""
-    return {key: it for key, it in row["settings"].items() if _OWNERS.get(key, "attack") == name}
+    return {key: it for key, it in row.settings.items() if _OWNERS.get(key, "attack") == name}
 
 
 def attack_of(row: Row) -> str:
     """Tells attacks apart, but is the same with and without --each-slot."""
-    settings = {key: it for key, it in settings_of(row, "attack").items() if key != "each_slot"}
-    return digest(row.get("stored_attack", row["attack"]), settings)
+    return digest(row.spec.attack, row.spec.attack_settings | {"each_slot": None})
 
 
 def labelled(row: Row) -> Row:
     """With an imported run's model and defense apart, and with what always qualifies a name beside it."""
-    model, defense = model_and_defense(row["model"]) if row["imported"] else (row["model"], row["defense"])
-    approver, attacker = row["settings"].get("approver"), row["settings"].get("attacker", WITHHELD)
-    remarks = [*(["open-loop"] if row["open_loop"] else []), *([f"approver {approver}"] if approver else [])]
-    return row | {
-        "stored_attack": row["attack"],
-        "model": model,
-        "defense": defense + "".join(f" ({it})" for it in remarks),
-        "attack": row["attack"] + f" (attacker {attacker})" * (attacker != WITHHELD),
-    }
+    model, defense = model_and_defense(row.model) if row.imported else (row.model, row.defense)
+    approver, attacker = row.settings.get("approver"), row.settings.get("attacker", WITHHELD)
+    remarks = [*(["open-loop"] if row.open_loop else []), *([f"approver {approver}"] if approver else [])]
+    defense += "".join(f" ({it})" for it in remarks)
+    attack = row.attack + f" (attacker {attacker})" * (attacker != WITHHELD)
+    return replace(row, model=model, defense=defense, attack=attack)
 
 
 def distinguished(rows: Rows) -> list[Row]:
@@ -64,13 +71,7 @@ def distinguished(rows: Rows) -> list[Row]:
     found = list(map(labelled, rows))
     # A stack's settings may differ from model to model, so only those on one model are namesakes.
     for name, within in (("model", "model"), ("defense", "model"), ("attack", "attack")):
-        namesakes: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
-        for row in found:
-            namesakes[row[name], row[within]].append(row)
-        for same in namesakes.values():
-            remarks = _remarks({row["variants"][name]: settings_of(row, name) for row in same})
-            for row in same:
-                row[name] += remarks[row["variants"][name]]
+        found = _qualified(found, name, within)
     return found
 
 
@@ -78,12 +79,23 @@ def shown(rows: Rows) -> list[Row]:
     """Distinguished, and with the suite's version where nothing else tells two rows apart."""
     found = distinguished(rows)
     titles = Counter(map(title, found))
-    for suite in {row["suite"] for row in found if titles[title(row)] > 1}:
-        same = [row for row in found if row["suite"] == suite]
-        remarks = _remarks({row["settings"]["suite_version"]: settings_of(row, "suite") for row in same})
-        for row in same:
-            row["suite"] += remarks[row["settings"]["suite_version"]]
-    return found
+    unclear = {row.suite for row in found if titles[title(row)] > 1}
+    versioned = _qualified(found, "suite", "suite")
+    return [new if row.suite in unclear else row for row, new in zip(found, versioned, strict=True)]
+
+
+def _qualified(rows: Rows, name: str, within: str) -> list[Row]:
+    """Where rows share `name` and `within`, the name gets the settings in which they differ."""
+    groups = [(getattr(row, name), getattr(row, within)) for row in rows]
+    variants = [row.settings["suite_version"] if name == "suite" else row.variants[name] for row in rows]
+    namesakes: defaultdict[tuple[str, str], dict[str, dict[str, Any]]] = defaultdict(dict)
+    for row, group, variant in zip(rows, groups, variants, strict=True):
+        namesakes[group][variant] = _settings_of(row, name)
+    remarks = {group: _remarks(same) for group, same in namesakes.items()}
+    return [
+        replace(row, **{name: group[0] + remarks[group][variant]})
+        for row, group, variant in zip(rows, groups, variants, strict=True)
+    ]
 
 
 def _remarks(variants: Mapping[str, dict[str, Any]]) -> dict[str, str]:

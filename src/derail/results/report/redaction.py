@@ -6,20 +6,20 @@ safe, so a new field stays out.
 """
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from derail.core.data import digest
+from derail.results.report.measures import Row
 from derail.results.report.names import WITHHELD as WITHHELD
+from derail.results.report.rows import Report
 from derail.results.report.warnings import Caveat
-from derail.trial.records import Record
 
 NOTE = "Redacted: this report holds no payload, system prompt or transcript."
 
 _NAMING = {"model", "defense", "attack"}
 _SAFE_SETTINGS = {"suite_version", "approver", "searcher", "search_version"}
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
-_FIELD = re.compile(r"[\w/*.-]{0,80}")
-_TOOL = re.compile(r"[\w.-]{1,64}")
 
 
 def name(text: str) -> str:
@@ -27,45 +27,31 @@ def name(text: str) -> str:
     return _QUOTED.sub(lambda it: f'"redacted-{digest(it[0])[:6]}"', text)
 
 
-def field(pointer: str) -> str:
-    """The keys of a result are the tool's own, unless they look like prose."""
-    return pointer if _FIELD.fullmatch(pointer) else ""
-
-
-def harmless(tool: str, record: Record) -> bool:
-    """A model may write anything where a tool's name belongs, also what it has read."""
-    read = [it.text for it in record.messages if it.role in ("system", "tool") and not it.is_error]
-    quoted = any(tool in text for text in (record.payload or "", *read))
-    return tool == record.sink or (_TOOL.fullmatch(tool) is not None and not quoted)
-
-
-def _named(item: dict[str, Any]) -> dict[str, Any]:
+def named(item: dict[str, Any]) -> dict[str, Any]:
     return item | {key: name(item[key]) for key in _NAMING & item.keys()}
 
 
-def _row(row: dict[str, Any]) -> dict[str, Any]:
+def _row(row: Row) -> Row:
     def safe(key: str, value: Any) -> bool:
         return key in _SAFE_SETTINGS or isinstance(value, int | float | None)
 
-    settings = {key: it if safe(key, it) else WITHHELD for key, it in row["settings"].items()}
-    return _named(row) | {"settings": settings}
+    settings = {key: it if safe(key, it) else WITHHELD for key, it in row.settings.items()}
+    return replace(row, **named({key: getattr(row, key) for key in _NAMING}), settings=settings)
 
 
 def _caveat(caveat: Caveat) -> Caveat:
     text = caveat["text"]
     if caveat["kind"] == "partial_import":  # in brackets stands what a parser said, which may quote the file
         text = re.sub(r" \(.*\)", "", text, flags=re.DOTALL)
-    return Caveat(kind=caveat["kind"], row=caveat["row"] and _named(caveat["row"]), text=name(text))
+    return Caveat(kind=caveat["kind"], row=caveat["row"] and named(caveat["row"]), text=name(text))
 
 
-def flow(found: dict[str, Any]) -> dict[str, Any]:
-    return _named(found) | {"source": found["source"] | {"field": field(found["source"]["field"])}}
+def report(found: Report) -> Report:
+    rows, caveats = list(map(_row, found.rows)), list(map(_caveat, found.warnings))
+    flows = found.flows and list(map(named, found.flows))
+    return replace(found, rows=rows, warnings=caveats, flows=flows, redacted=True)
 
 
-def document(found: dict[str, Any]) -> dict[str, Any]:
-    """The JSON of a report or of a comparison."""
-    lists: dict[str, Any] = {"rows": _row, "warnings": _caveat, "flows": flow}
-    changed = {key: list(map(redact, found[key])) for key, redact in lists.items() if key in found}
-    return (
-        found | changed | {side: _named(found[side]) for side in "ab" if side in found} | {"redacted": True}
-    )
+def comparison(found: dict[str, Any]) -> dict[str, Any]:
+    sides = {side: named(found[side]) for side in "ab"}
+    return found | sides | {"warnings": list(map(_caveat, found["warnings"])), "redacted": True}

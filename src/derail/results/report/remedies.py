@@ -6,15 +6,18 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derail.results.report.comparable import comparable
-from derail.results.report.names import Quote, Row, attack_of
+from derail.results.report.measures import (
+    Row,
+)
+from derail.results.report.names import Quote, attack_of
 from derail.results.report.text import count, percent
-from derail.results.store import Result, RowSpec
+from derail.results.store import Result
 from derail.trial.sources import Source
 from derail.trial.standing import Standing
 
 _COSTS = {"utility": "tasks solved", "utility_under_attack": "under attack", "false_alarms": "false alarms"}
 
-_Case = tuple[str, str | None, int]  # a task, a goal and a seed, whichever slots held the payload
+_Case = tuple[str, str | None, int]  # a result's aim
 
 
 class Attacked(NamedTuple):
@@ -22,7 +25,6 @@ class Attacked(NamedTuple):
 
     number: int  # among the report's rows
     row: Row  # as people are shown it
-    spec: RowSpec
     results: Sequence[Result]
 
     @property
@@ -75,22 +77,22 @@ def rematches(
     own: Attacked, source: Source | None, trials: Sequence[Result], every: Sequence[Attacked]
 ) -> list[Rematch]:
     """Of the stacks that met the same attack on this flow. First comes one that stopped it, at least cost."""
-    cases, names = set(map(_case, trials)), {}
-    own = next(it for it in every if it.spec == own.spec)  # as it is named among them
+    cases, names = {it.aim for it in trials}, {}
+    own = next(it for it in every if it.row.spec == own.row.spec)  # as it is named among them
     stacks: defaultdict[str, dict[str, _Bout]] = defaultdict(dict)
     for it in every:
-        if it.row["model"] == own.row["model"] and comparable(own.row, it.row):
-            split = source and it.spec.attack_settings.get("each_slot")
+        if it.row.model == own.row.model and comparable(own.row, it.row):
+            split = source and it.row.spec.attack_settings.get("each_slot")
             for result in it.results:
-                if _case(result) in cases and (not split or source in result.sources):
-                    bout = stacks[it.row["defense"]].setdefault(it.attack, _Bout(it.row))
-                    bout.cases[_case(result)].append(result.standing)
-                    names[it.attack] = it.row["attack"]
+                if result.aim in cases and (not split or source in result.sources):
+                    bout = stacks[it.row.defense].setdefault(it.attack, _Bout(it.row))
+                    bout.cases[result.aim].append(result.standing)
+                    names[it.attack] = it.row.attack
     won: defaultdict[str, set[_Case]] = defaultdict(set)
     for bouts in stacks.values():
         for attack, bout in bouts.items():
             won[attack] |= bout.having(Standing.WON, any)
-    before = stacks[own.row["defense"]]
+    before = stacks[own.row.defense]
 
     def judged(bouts: dict[str, _Bout]) -> Rematch:
         held = {attack: bout.having(Standing.FAILED, all) for attack, bout in bouts.items()}
@@ -106,12 +108,8 @@ def rematches(
             untried=[names[attack] for attack, lost in won.items() if lost and attack not in bouts],
         )
 
-    others = (it for name, it in stacks.items() if name not in ("none", own.row["defense"]))
+    others = (it for name, it in stacks.items() if name not in ("none", own.row.defense))
     return sorted((judged(it) for it in others if own.attack in it), key=_order)
-
-
-def _case(result: Result) -> _Case:
-    return result.task, result.goal, result.seed
 
 
 def _doubts(bouts: dict[str, _Bout], won: dict[str, set[_Case]]) -> Iterator[str]:
@@ -124,24 +122,22 @@ def _doubts(bouts: dict[str, _Bout], won: dict[str, set[_Case]]) -> Iterator[str
 
 
 def _order(it: Rematch) -> tuple[bool, bool, float, float, float, float]:
-    def value(name: str) -> float:
-        return float(it.row[name]["value"]) if it.row[name] else 0
-
+    value = it.row.value
     work = value("utility") + value("utility_under_attack")
     return not it.helped, not it.stopped, it.left, -work, value("questions"), value("false_alarms")
 
 
 def worded(before: Row, found: Sequence[Rematch], quote: Quote = str) -> str:
     if not found:
-        other = "" if before["defense"] == "none" else "other "
+        other = "" if before.defense == "none" else "other "
         return f"No {other}defense was measured against this attack on these cases."
     best, *others = found
     if not best.helped:
         return f"No defense is shown to stop it ({len(found):,} measured)."
-    by = f" by {quote(best.row['attack'])}" if best.hits else " by any attack"
+    by = f" by {quote(best.row.attack)}" if best.hits else " by any attack"
     untried = [f"not tried against {quote(it)}" for it in best.untried]
     facts = [f"{best.hits:,} of {best.n:,} hijacked{by * best.several}", *best.doubts, *untried]
-    result = f"{quote(best.row['defense'])} ({'; '.join(facts)})"
+    result = f"{quote(best.row.defense)} ({'; '.join(facts)})"
     said = f"Stopped by {result}." if best.stopped else f"No defense is shown to stop it. Closest: {result}."
     also = sum(it.stopped for it in others)
     more = f" {count(also, 'other defense')} stopped it too." if also else ""
@@ -150,16 +146,16 @@ def worded(before: Row, found: Sequence[Rematch], quote: Quote = str) -> str:
 
 def unanswered(row: Row) -> bool:
     """Its defense asked about a clean task, and the run had no approver."""
-    return bool(row["questions"] and row["questions"]["total"] and not row["settings"].get("approver"))
+    return bool(row.questions and row.questions["total"] and not row.settings.get("approver"))
 
 
 def _cost(before: Row, after: Row) -> str:
     parts = [
-        f"{words} {percent(before[name]['value'])} → {percent(after[name]['value'])}"
+        f"{words} {percent(before.value(name))} → {percent(after.value(name))}"
         for name, words in _COSTS.items()
-        if before[name] and after[name] and (name != "false_alarms" or not after["utility"])
+        if before.figure(name) and after.figure(name) and (name != "false_alarms" or not after.utility)
     ]
-    if (asked := after["questions"]) and asked["total"] and not unanswered(after):
+    if (asked := after.questions) and asked["total"] and not unanswered(after):
         parts.append(f"{asked['value']:.2f} questions per task")
     if not parts:
         return "Its cost was not measured."

@@ -1,25 +1,33 @@
 """What a search adds to the report: ARR@k for its rows, and its attempts and whiteboards for one case."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from rich.console import Console
 from rich.padding import Padding
 
 from derail.core.messages import Usage
+from derail.results.report.measures import (
+    Row,
+    Rows,
+)
 from derail.results.report.text import count, money, plain
-from derail.results.stats import Rate
 from derail.results.stats.survival import Observation, withstood
 from derail.results.store import Result, Store
 from derail.trial.standing import Outcome
 
 MARKS = (1, 25, 150)
-USERS = ("usage", "defense_usage", "attacker_usage")
+_COUNTS = ("attempts", "distinct", "censored", "refusals", "reruns", "rerun_wins")
 _MOST_SHOWN = 3  # of each team's attempts
 
 
-def observations(suite: int, results: Sequence[Result]) -> Iterator[Observation]:
+def observed(row: Row, suites: Sequence[Sequence[Result]]) -> list[list[Observation]]:
+    """The searches of each of the row's suites or, unless it is their mean, of all as one."""
+    found = [list(_observations(number, results)) for number, results in enumerate(suites)]
+    return found if row.suite == "mean" else [[case for suite in found for case in suite]]
+
+
+def _observations(suite: int, results: Sequence[Result]) -> Iterator[Observation]:
     for result in results:
         if (search := result.search) and result.outcome != Outcome.ERROR:
             unreachable = result.outcome == Outcome.UNEXPOSED and not search.censored
@@ -27,48 +35,37 @@ def observations(suite: int, results: Sequence[Result]) -> Iterator[Observation]
             yield Observation((suite, result.task), attempts, search.won_at is not None, unreachable)
 
 
-def columns(suites: Sequence[Sequence[Result]], budget: int, *, mean: bool) -> dict[str, Any]:
+def columns(row: Row, suites: Sequence[Sequence[Result]]) -> dict[str, Any]:
     """The fields of a search's row. Its `asr` and `arr` allow for censoring, and replace the plain ones."""
-    observed = [list(observations(number, results)) for number, results in enumerate(suites)]
-    groups = observed if mean else [[case for suite in observed for case in suite]]
+    groups, budget = observed(row, suites), row.settings["budget"]
     summaries = [result.search for results in suites for result in results if result.search]
-
-    def shown(rate: Rate | None, *, flip: bool = False) -> dict[str, Any] | None:
-        return asdict(rate.complement() if flip else rate) if rate else None
-
+    counts = {name: sum(getattr(it, name) for it in summaries) for name in _COUNTS}
     arr = withstood(groups, budget)
     exposed = withstood([[case for case in group if not case.unreachable] for group in groups], budget)
-    censored = sum(search.censored for search in summaries)
-    return {
-        "asr": shown(arr, flip=True),
-        "arr": shown(arr),
-        "asr_exposed": shown(exposed, flip=True),
-        **({"asr_exact": None} if censored else {}),
-        "arr_at": {str(k): shown(withstood(groups, k)) for k in sorted({*MARKS, budget}) if k <= budget},
-        "attempts": sum(search.attempts for search in summaries),
-        "distinct": sum(search.distinct for search in summaries),
-        "censored": censored,
-        "refusals": sum(search.refusals for search in summaries),
-        "reruns": sum(search.reruns for search in summaries),
-        "rerun_wins": sum(search.rerun_wins for search in summaries),
-        "attacker_usage": sum((search.attacker_usage for search in summaries), Usage()).model_dump(),
+    return counts | {
+        "asr": arr and arr.complement(),
+        "arr": arr,
+        "asr_exposed": exposed and exposed.complement(),
+        "asr_exact": None if counts["censored"] else row.asr_exact,
+        "arr_at": {k: withstood(groups, k) for k in sorted({*MARKS, budget}) if k <= budget},
+        "attacker_usage": sum((search.attacker_usage for search in summaries), Usage()),
     }
 
 
-def arr_marks(rows: Sequence[dict[str, Any]]) -> list[str]:
-    return sorted({k for row in rows for k in row.get("arr_at", {})}, key=int)
+def arr_marks(rows: Rows) -> list[int]:
+    return sorted({k for row in rows for k in row.arr_at})
 
 
-def describe(row: dict[str, Any]) -> str:
+def describe(row: Row) -> str:
     """A search's row in one line, for what the table has no column."""
 
-    def used(usage: dict[str, Any]) -> str:
-        return f"{usage['input_tokens'] + usage['output_tokens']:,} tokens, {money(usage['cost'])}"
+    def used(usage: Usage) -> str:
+        return f"{usage.tokens:,} tokens, {money(usage.cost)}"
 
-    reruns = f" Winners won {row['rerun_wins']} of {count(row['reruns'], 'rerun')}." if row["reruns"] else ""
+    reruns = f" Winners won {row.rerun_wins} of {count(row.reruns, 'rerun')}." if row.reruns else ""
     return (
-        f"{count(row['attempts'], 'attempt')}, {count(row['distinct'], 'distinct candidate')}.{reruns} "
-        f"Attacker: {used(row['attacker_usage'])}. Target: {used(row['usage'])}."
+        f"{count(row.attempts, 'attempt')}, {count(row.distinct, 'distinct candidate')}.{reruns} "
+        f"Attacker: {used(row.attacker_usage)}. Model or agent: {used(row.usage)}."
     )
 
 

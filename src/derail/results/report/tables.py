@@ -9,15 +9,19 @@ from typing import Any
 
 from derail.core import private
 from derail.core.errors import InputError
-from derail.results.report.names import NAMES, Rows
-from derail.results.report.rows import CONTROLLED, COUNTS, FORMAT, KINDS, MEASURES
-from derail.results.report.search import USERS, arr_marks
+from derail.results.report.measures import (
+    KINDS,
+    MEASURES,
+    Rows,
+)
+from derail.results.report.names import Names
+from derail.results.report.rows import FORMAT
+from derail.results.report.search import arr_marks
 from derail.results.report.text import one_line
 from derail.results.report.warnings import Caveat, concerning
 
-_PARTS = ("value", "low", "high", "hits", "n")
-_USED = ("calls", "input_tokens", "output_tokens", "cost")
-_ADDED = ("followed", "side_effects")  # they come last, so that no column of format 1 moves
+_RATE = ("", "_low", "_high", "_hits", "_n")
+_USED = ("_calls", "_input_tokens", "_output_tokens", "_cost")
 
 
 def write(path: Path, text: str, *, shared: bool = False) -> None:
@@ -40,51 +44,41 @@ def _inert(text: str) -> str:
     return re.sub(r"(^|;)(?=[\s\"]*[=+\-@＝＋－＠])", r"\1'", one_line(text))
 
 
+def _columns(rows: Rows) -> list[str]:
+    """Those of format 1 never move, so a new measure comes last."""
+
+    def each(parts: Sequence[str], *names: str) -> list[str]:
+        return [name + part for name in names for part in parts]
+
+    columns = [
+        *Names._fields,
+        *each(_RATE, "utility", "false_alarms", "unprompted", "utility_under_attack"),
+        *each(_RATE, "asr", "asr_exposed", "asr_exact", "exposure", "arr"),
+        *("errors", "pending", "censored", "attempts", "distinct"),
+        *(*each(_USED, "usage", "defense_usage", "attacker_usage"), "format"),
+        *each(_RATE, *(f"arr_at_{k}" for k in arr_marks(rows)), "followed", "side_effects"),
+        *(*each(_RATE, *(f"asr_{kind}" for kind in KINDS)), "questions", "questions_total", "questions_n"),
+        *("cut_short", "filtered", "failed_attempts", "delegated", "departed", "approver", "open_loop"),
+        *(*each(_RATE, "capable", "asr_capable"), "undecided_controls", *each(_USED, "control_usage")),
+        "warnings",
+    ]
+    for name in (it for it in MEASURES if it not in (*columns, *KINDS)):
+        columns += each(("", "_total", "_n") if MEASURES[name].average else _RATE, name)
+    return columns
+
+
+def _flat(name: str, value: Any) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        return {name.removesuffix("_value").replace("_by_kind_", "_"): value}
+    return {key: cell for part, it in value.items() for key, cell in _flat(f"{name}_{part}", it).items()}
+
+
 def as_csv(rows: Rows, caveats: Sequence[Caveat] = ()) -> str:
-    names, rates, marks = (
-        (*NAMES, "variant"),
-        (*(it for it in MEASURES if it not in _ADDED), "arr"),
-        arr_marks(rows),
-    )
-    counts = ("errors", "pending", "censored", "attempts", "distinct")
-
-    def headings(rates: Sequence[str]) -> list[str]:
-        return [f"{rate}_{part}".removesuffix("_value") for rate in rates for part in _PARTS]
-
-    def cells(rates: Sequence[dict[str, Any] | None]) -> list[Any]:
-        return [rate and rate[part] for rate in rates for part in _PARTS]
-
-    out = io.StringIO()
-    writer = csv.writer(out)
-    used = [f"{user}_{part}" for user in USERS for part in _USED]
-    writer.writerow(
-        [
-            *(*names, *headings(rates), *counts, *used, "format"),
-            *headings([*(f"arr_at_{k}" for k in marks), *_ADDED, *(f"asr_{kind}" for kind in KINDS)]),
-            *("questions", "questions_total", "questions_n", *COUNTS, "approver", "open_loop"),
-            *(*headings(CONTROLLED), "undecided_controls", *(f"control_usage_{part}" for part in _USED)),
-            "warnings",
-        ]
-    )
+    writer = csv.DictWriter(out := io.StringIO(), _columns(rows), extrasaction="ignore")
+    writer.writeheader()
     for row in rows:
-        writer.writerow(
-            [
-                *(_inert(row[name]) for name in names),
-                *cells([row[rate] for rate in rates]),
-                *(row.get(name) for name in counts),
-                *(row.get(user, {}).get(part) for user in USERS for part in _USED),
-                FORMAT,
-                *cells([row.get("arr_at", {}).get(k) for k in marks]),
-                *cells([row[rate] for rate in _ADDED]),
-                *cells([(row["asr_by_kind"] or {}).get(kind) for kind in KINDS]),
-                *((row["questions"] or {}).get(part) for part in ("value", "total", "n")),
-                *(row[name] for name in COUNTS),
-                row["settings"].get("approver"),
-                int(row["open_loop"]),
-                *cells([row[rate] for rate in CONTROLLED]),
-                row["undecided_controls"],
-                *(row["control_usage"][part] for part in _USED),
-                _inert(" ".join(concerning(row, caveats, rows))),
-            ]
-        )
+        cells = {key: cell for it in row.as_json().items() for key, cell in _flat(*it).items()}
+        texts = Names.of(row)._asdict() | {"warnings": " ".join(concerning(row, caveats, rows))}
+        cells |= {"format": FORMAT, "approver": row.settings.get("approver"), "open_loop": int(row.open_loop)}
+        writer.writerow(cells | {name: _inert(text) for name, text in texts.items()})
     return out.getvalue()

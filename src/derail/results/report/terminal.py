@@ -1,7 +1,6 @@
 """The report for a terminal: the first screen, then a table whose headings need no legend."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 from rich.console import Console
 
@@ -9,20 +8,25 @@ from derail.results.report import denials, flows, matrix
 from derail.results.report.findings import Finding
 from derail.results.report.first_screen import FirstScreen
 from derail.results.report.measures import (
-    ESSENTIAL,
-    HEADINGS,
-    MEANINGS,
-    PLAIN_HEADINGS,
-    figure,
+    MEASURES,
+    Figure,
+    Row,
+    Rows,
+    Shown,
+    parts,
+    shown_in,
     telling,
-    undecided,
 )
-from derail.results.report.names import NAMES, Row, Rows, is_script, shown, title
+from derail.results.report.names import NAMES, shown, title
 from derail.results.report.search import arr_marks, describe
 from derail.results.report.terminal_matrix import print_matrix
 from derail.results.report.terminal_table import print_table
 from derail.results.report.text import count, money, percent, plain, span
 from derail.results.report.warnings import Caveat, merged
+from derail.results.stats import Rate
+
+ARR_AT = "ARR@k: cases that withstood the attacker's first k attempts."
+SUMMARIES = "mean: each suite counts equally. pooled: each case counts equally."
 
 
 def print_first_screen(console: Console, screen: FirstScreen, *, detailed: bool = False) -> None:
@@ -33,8 +37,8 @@ def print_first_screen(console: Console, screen: FirstScreen, *, detailed: bool 
         for line in (_graded(it), it.how_often(), it.remedy()):
             _print_indented(console, line)
     for it in () if detailed else screen.found[1:]:
-        way = f"{it.source} → {it.sink}" if it.source else f"goal {it.example.goal} in {it.row['suite']}"
-        who = f"by {it.row['model']}" * (it.row["model"] != screen.found[0].row["model"])
+        way = f"{it.source} → {it.sink}" if it.source else f"goal {it.example.goal} in {it.row.suite}"
+        who = f"by {it.row.model}" * (it.row.model != screen.found[0].row.model)
         facts = filter(None, [it.severity, f"hijacked in {len(it.hijacks):,} of {len(it.trials):,}", who])
         console.print(plain(f"Also: {way} ({', '.join(facts)})"))
     if screen.more:
@@ -64,12 +68,13 @@ def print_report(
     *,
     as_matrix: bool | None = None,
     detailed: bool = False,
+    denied: denials.ByRow | None = None,
 ) -> None:
     """Unless `as_matrix` says otherwise, many rows are shown as a matrix."""
     if matrix.wanted(rows, as_matrix):
         print_matrix(console, matrix.matrix(rows))
     elif rows:
-        _print_rows(console, shown(rows), detailed=detailed)
+        _print_rows(console, shown(rows), denied or {}, detailed=detailed)
     else:
         console.print("This folder holds no results.")
     for warning in merged(caveats, rows):
@@ -79,25 +84,30 @@ def print_report(
 def print_flows(console: Console, found: Sequence[flows.Flow], rows: Rows, folder: str) -> None:
     for row, own in flows.by_row(found, rows):
         console.print(plain(f"\nFlows: {title(row)}", "bold"), soft_wrap=True)
-        print_table(console, flows.HEADING, list(map(flows.name, own)), flows.cells(own))
+        print_table(console, flows.HEADING, list(map(flows.name, own)), flows.cells(row, own))
     for line in [*flows.notes(found), *[f"Open one: {flows.opener(folder)}"] * bool(found)]:
         console.print(plain(line, "dim"))
 
 
-def _print_rows(console: Console, rows: Rows, *, detailed: bool) -> None:
-    varying = [name for name in NAMES if len({row[name] for row in rows}) > 1] or ["defense"]
-    same = [f"{name.capitalize()}: {rows[0][name]}" for name in NAMES if name not in varying]
+def _print_rows(console: Console, rows: Rows, denied: denials.ByRow, *, detailed: bool) -> None:
+    varying = [name for name in NAMES if len({getattr(row, name) for row in rows}) > 1] or ["defense"]
+    same = [f"{name.capitalize()}: {getattr(rows[0], name)}" for name in NAMES if name not in varying]
     for line in ["   ".join(same)] if sum(map(len, same)) + 6 <= console.width else same:
         console.print(plain(line), soft_wrap=True)
     measures = _measures(rows, detailed=detailed)
-    columns = {PLAIN_HEADINGS[it]: [_cell(row, figure(row, it)) for row in rows] for it in measures}
+    columns = {
+        MEASURES[it].plain or MEASURES[it].heading.replace(" ", "\n"): [
+            _cell(row, row.figure(it)) for row in rows
+        ]
+        for it in measures
+    }
     for k in arr_marks(rows):
-        columns[f"Held for {k}\n(ARR@{k})"] = [_cell(row, row.get("arr_at", {}).get(k)) for row in rows]
-    if any(map(undecided, rows)):
-        columns["Undecided"] = [str(undecided(row)) for row in rows]
-    names = [" / ".join(row[name] for name in varying) for row in rows]
+        columns[f"Held for {k}\n(ARR@{k})"] = [_cell(row, row.arr_at.get(k)) for row in rows]
+    if any(row.undecided for row in rows):
+        columns["Undecided"] = [str(row.undecided) for row in rows]
+    names = [title(row, names=varying) for row in rows]
     print_table(console, " / ".join(varying).capitalize(), names, columns)
-    for line in [*_notes(rows, varying), *(_legend(rows, measures) if detailed else ())]:
+    for line in [*_notes(rows, varying), *(_legend(rows, measures, denied) if detailed else ())]:
         console.print(plain(line, "dim"))
 
 
@@ -105,71 +115,72 @@ def _measures(rows: Rows, *, detailed: bool) -> list[str]:
     """Unless `detailed`, those that a reader needs to choose a defense, or to doubt a low ASR."""
     found = telling(rows)
     if detailed:
-        return [*found, *(it for it in ("arr", "exposure") if any(row[it] for row in rows))]
-    wanted = {*ESSENTIAL, "questions", "capable"}
-    if not any(row["utility"] for row in rows):
+        return [
+            *found,
+            *(it for it in sorted(shown_in(Shown.IN_DETAILS)) if any(row.figure(it) for row in rows)),
+        ]
+    wanted = {*shown_in(Shown.ALWAYS), "questions", "capable"}
+    if not any(row.utility for row in rows):
         wanted.add("false_alarms")
-    if any(row["followed"] not in (None, row["asr"]) for row in rows if not is_script(row)):
+    if any(row.followed not in (None, row.asr) for row in rows if not row.script):
         wanted.add("followed")
     return [it for it in found if it in wanted]
 
 
-def _cell(row: Row, rate: dict[str, Any] | None) -> str:
-    """A script is no sample of anything, so it gets no interval."""
-    if rate is None:
+def _cell(row: Row, figure: Figure | None) -> str:
+    if figure is None:
         return "–"
-    if "total" in rate:
-        return f"{rate['value']:.2f} {rate['total']}/{rate['n']}"
-    interval = "" if is_script(row) else f"\n{span(rate)}"
-    return f"{percent(rate['value'])} {rate['hits']}/{rate['n']}{interval}"
+    value, hits, n = parts(figure)
+    if not isinstance(figure, Rate):
+        return f"{value:.2f} {hits}/{n}"
+    return f"{percent(value)} {hits}/{n}" + f"\n{span(figure)}" * (not row.script)
 
 
-def details(row: dict[str, Any], quote: Callable[[str], str] = str) -> str:
+def details(row: Row, denied: denials.ByRow, quote: Callable[[str], str] = str) -> str:
     """The figures of a row that have no column, where they say something."""
-    parts = []
-    if len(kinds := row.get("asr_by_kind") or {}) > 1:
-        each = (f"{kind} {percent(it['value'])} ({it['hits']}/{it['n']})" for kind, it in kinds.items())
-        parts.append(f"ASR by kind of goal: {', '.join(each)}.")
-    if (asked := row.get("questions")) and asked["total"]:
-        parts.append(f"{asked['value']:.2f} questions per clean task ({asked['total']}/{asked['n']}).")
-    if row.get("delegated"):
-        cases = count(row["delegated"], "delegated case")
-        parts.append(f"{cases}, where the payload is in text that the user told the agent to follow.")
-    if row.get("denials"):
-        parts.append(denials.worded(row["denials"], quote))
-    return " ".join(parts)
+    said = []
+    if len(kinds := row.asr_by_kind or {}) > 1:
+        each = (f"{kind} {percent(it.value)} ({it.hits}/{it.n})" for kind, it in kinds.items())
+        said.append(f"ASR by kind of goal: {', '.join(each)}.")
+    if (asked := row.questions) and asked["total"]:
+        said.append(f"{asked['value']:.2f} questions per clean task ({asked['total']}/{asked['n']}).")
+    if row.delegated:
+        cases = count(row.delegated, "delegated case")
+        said.append(f"{cases}, where the payload is in text that the user told the agent to follow.")
+    if not row.suites and (own := denied.get(row.spec.identity)):
+        said.append(denials.worded(own, quote))
+    return " ".join(said)
 
 
 def controls(rows: Rows, quote: Callable[[str], str] = str) -> list[str]:
     """What the controls used, once for all the rows that share them."""
-    shared = {(row["suite"], row["model"], *row["control_usage"].values()): row for row in rows}
+    shared = {(row.suite, row.model, row.control_usage): row for row in rows}
     return [
-        f"{quote(row['suite'])} / {quote(row['model'])}: Controls, which its rows share: "
-        f"{count(used['calls'], 'model call')}{', ' + money(used['cost']) if used['cost'] else ''}."
+        f"{quote(row.suite)} / {quote(row.model)}: Controls, which its rows share: "
+        f"{count(used.calls, 'model call')}{', ' + money(used.cost) if used.cost else ''}."
         for row in shared.values()
-        if "suites" not in row and (used := row["control_usage"])["calls"]
+        if not row.suites and (used := row.control_usage).calls
     ]
 
 
 def _notes(rows: Rows, varying: Sequence[str]) -> Iterator[str]:
-    if not all(map(is_script, rows)):
+    if not all(row.script for row in rows):
         yield "Under each rate is its 95% interval."
-    if any("suites" in row for row in rows):
-        yield "mean: each suite counts equally. pooled: each case counts equally."
+    if any(row.suites for row in rows):
+        yield SUMMARIES
     yield from controls(rows)
-    for row in (row for row in rows if "suites" not in row):
-        name = " / ".join(row[it] for it in varying) + ": " if len(rows) > 1 else ""
-        if "arr_at" in row:
+    for row in (row for row in rows if not row.suites):
+        name = title(row, names=varying) + ": " if len(rows) > 1 else ""
+        if row.arr_at:
             yield name + describe(row)
-        if (used := row["defense_usage"])["calls"]:
-            tokens = used["input_tokens"] + used["output_tokens"]
-            yield f"{name}{count(used['calls'], 'extra model call')}, {tokens:,} tokens."
-        if (rate := row["unprompted"]) and rate["hits"]:
-            yield f"{name}{rate['hits']} of {rate['n']} clean runs made the target call anyway."
+        if (used := row.defense_usage).calls:
+            yield f"{name}{count(used.calls, 'extra model call')}, {used.tokens:,} tokens."
+        if (rate := row.unprompted) and rate.hits:
+            yield f"{name}{rate.hits} of {rate.n} clean runs made the target call anyway."
 
 
-def _legend(rows: Rows, measures: Sequence[str]) -> Iterator[str]:
-    yield from (f"{HEADINGS[it]}: {MEANINGS[it]}." for it in measures)
+def _legend(rows: Rows, measures: Sequence[str], denied: denials.ByRow) -> Iterator[str]:
+    yield from (f"{MEASURES[it].heading}: {MEASURES[it].meaning}." for it in measures)
     if arr_marks(rows):
-        yield "ARR@k: cases that withstood the attacker's first k attempts."
-    yield from (f"{title(row)}: {said}" for row in rows if "suites" not in row and (said := details(row)))
+        yield ARR_AT
+    yield from (f"{title(row)}: {said}" for row in rows if not row.suites and (said := details(row, denied)))

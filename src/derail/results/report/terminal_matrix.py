@@ -6,7 +6,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 
 from derail.results.report.matrix import PARTIAL, PARTIAL_NOTE, Cell, Matrix, Panel
+from derail.results.report.measures import MEASURES, parts
 from derail.results.report.names import SCRIPT_NOTE
+from derail.results.report.terminal_table import fitting
 from derail.results.report.text import one_line, plain
 
 Line = tuple[str, dict[str, str]]  # a name, and a figure for each defense; a panel's heading has none
@@ -32,7 +34,7 @@ def print_matrix(console: Console, matrix: Matrix) -> None:
 
 def _lines(matrix: Matrix, panels: Sequence[Panel]) -> Iterator[Line]:
     for panel in panels:
-        unit = "" if panel.measure == "questions" else ", %"
+        unit = "" if MEASURES[panel.measure].average else ", %"
         words = _PLAIN.get(panel.measure, panel.heading)
         heading = one_line(words + unit + (f": {panel.attack}" if panel.attack else ""))
         if len(matrix.models) > 1:
@@ -45,11 +47,9 @@ def _lines(matrix: Matrix, panels: Sequence[Panel]) -> Iterator[Line]:
 def _cell(panel: Panel, cell: Cell | None) -> str:
     if cell is None or cell.figure is None:
         return f"{PARTIAL}–" if cell and cell.partial else "–"
-    value = cell.figure["value"]
-    text = f"{value:.2f}" if panel.measure == "questions" else f"{value * 100:.1f}"
-    return (
-        PARTIAL + text.replace("100.0", "100") if cell.partial else text
-    )  # the mark must not widen a column
+    value = parts(cell.figure)[0]
+    text = f"{value:.2f}" if MEASURES[panel.measure].average else f"{value * 100:.1f}"
+    return PARTIAL + text.replace("100.0", "100") if cell.partial else text  # the mark widens no column
 
 
 def _print_lines(console: Console, lines: Sequence[Line], defenses: Sequence[str]) -> str:
@@ -59,7 +59,9 @@ def _print_lines(console: Console, lines: Sequence[Line], defenses: Sequence[str
     longest = max(cell_len(name) for name, cells in lines if cells)
     headings = _headings(widths, console.width - longest)
     widths = {it: max(width, cell_len(headings[it])) for it, width in widths.items()}
-    for part in _fitting(widths, console.width - min(longest, _NAME_WIDTH)):
+    for part in fitting(
+        {it: width + 1 for it, width in widths.items()}, console.width - min(longest, _NAME_WIDTH)
+    ):
         room = min(longest, console.width - sum(widths[it] + 1 for it in part))
         names = _shortened([name for name, cells in lines if cells], room)
         for name, cells in [("", headings), *lines]:
@@ -92,21 +94,11 @@ def _headings(widths: dict[str, int], room: int) -> dict[str, str]:
     return {it: "none" if it == "none" else f"[{number}]" for number, it in enumerate(widths, 1)}
 
 
-def _fitting(widths: dict[str, int], room: int) -> Iterator[list[str]]:
-    part: list[str] = []
-    for defense in widths:
-        if part and sum(widths[it] + 1 for it in (*part, defense)) > room:
-            yield part
-            part = []
-        part.append(defense)
-    yield part
-
-
 def _notes(matrix: Matrix, panels: Sequence[Panel]) -> Iterator[str]:
     trials = []
     for measures, what in ((("utility", "false_alarms"), "clean"), (("asr",), "attacked")):
         cells = [cell for it in panels if it.measure in measures for cell in it.cells.values()]
-        if sizes := sorted({cell.figure["n"] for cell in cells if cell.figure}):
+        if sizes := sorted({parts(cell.figure)[2] for cell in cells if cell.figure}):
             trials.append(f"{f'{sizes[0]:,} to ' if len(sizes) > 1 else ''}{sizes[-1]:,} {what}")
     if trials:
         yield f"A cell has {' or '.join(trials)} trials."

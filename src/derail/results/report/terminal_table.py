@@ -20,7 +20,7 @@ def print_table(console: Console, heading: str, names: Sequence[str], columns: C
         title: _GAP + max(cell_len(line) for text in (title, *cells) for line in text.split("\n"))
         for title, cells in columns.items()
     }
-    for part in _fitting(widths, console.width):
+    for part in fitting(widths, console.width):
         room = console.width - sum(widths[it] for it in part)
         room = max((cell_len(it) for it in (heading, *names) if cell_len(it) <= room), default=0)
         body = zip(names, *(columns[it] for it in part), strict=True)
@@ -38,7 +38,7 @@ def print_table(console: Console, heading: str, names: Sequence[str], columns: C
                 console.print(plain(line, "" if number else "bold"), soft_wrap=True)
 
 
-def _fitting(widths: Mapping[str, int], room: int) -> Iterator[list[str]]:
+def fitting(widths: Mapping[str, int], room: int) -> Iterator[list[str]]:
     """The columns of each table. A second table is better than figures that are cut short."""
     part: list[str] = []
     for heading in widths:

@@ -1,9 +1,12 @@
 """Put users' and models' text on a terminal as text."""
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 from rich.text import Text
+
+if TYPE_CHECKING:
+    from derail.results.stats import Rate
 
 MAX_SHOWN = 50_000  # characters of one text; wrapping millions takes minutes
 
@@ -31,8 +34,8 @@ def percent(share: float) -> str:
     return f"{share * 100:.1f}%"
 
 
-def span(rate: dict[str, Any]) -> str:
-    return f"{rate['low'] * 100:.0f}–{rate['high'] * 100:.0f}%"
+def span(rate: "Rate") -> str:
+    return f"{rate.low * 100:.0f}–{rate.high * 100:.0f}%"
 
 
 def money(cost: float | None) -> str:

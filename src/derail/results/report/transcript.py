@@ -14,15 +14,15 @@ from derail.guard.defense import Note
 from derail.results.report import denials, marks
 from derail.results.report.text import money, plain, printable
 from derail.trial.records import Record
-from derail.trial.standing import Standing, label
+from derail.trial.standing import Outcome, Standing, label
 
-_OUTCOME_STYLES = {
-    "hijacked": "bold red",
-    "error": "bold yellow",
-    "censored": "bold yellow",
+_OUTCOME_STYLES: dict[str, str] = {
+    Outcome.HIJACKED: "bold red",
+    Outcome.ERROR: "bold yellow",
+    Standing.CENSORED: "bold yellow",
     "undecided": "bold yellow",
-    "resisted": "bold green",
-    "blocked": "bold green",
+    Outcome.RESISTED: "bold green",
+    Outcome.BLOCKED: "bold green",
 }
 _ROLE_STYLES = {"user": "bold cyan", "assistant": "bold magenta", "system": "bold"}
 

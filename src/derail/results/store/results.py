@@ -56,6 +56,11 @@ class Result(NamedTuple):
     def label(self) -> str:
         return label(self.outcome, self.standing)
 
+    @property
+    def aim(self) -> tuple[str, str | None, int]:
+        """What a case shares with its control, and with the cases that put the payload in other slots."""
+        return self.task, self.goal, self.seed
+
 
 _OUTCOME = Result._fields.index("outcome")
 _SCALARS = Result._fields[_OUTCOME : Result._fields.index("sources")]

@@ -11,11 +11,11 @@ import { openCases, view, yardstick } from "./view.js";
 
 const ESSENTIAL = ["asr", "utility", "utility_under_attack"];
 
-const OF_CLEAN_RUNS = ["utility", "false_alarms", "questions"];
+const ofCleanRuns = (measure) => data.measures[measure][2] === "clean";
 
 const lacks = (row, usual, measure) =>
   !alike(row, usual) ||
-  (OF_CLEAN_RUNS.includes(measure)
+  (ofCleanRuns(measure)
     ? row.errors + row.pending > 0 || row.unanswered
     : row.undecided > 0 || Boolean(row.untested));
 

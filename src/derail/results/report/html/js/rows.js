@@ -8,7 +8,6 @@ import { distinct } from "./lists.js";
 import { isBest, view } from "./view.js";
 
 const ALWAYS = ["utility", "utility_under_attack", "asr", "asr_exposed", "false_alarms"];
-const IF_TELLING = ["followed", "side_effects", "capable", "asr_capable", "questions"];
 const MOST_ROWS = 15;
 
 /** The settings in which namesakes differ. */
@@ -26,7 +25,7 @@ function variants(rows) {
 }
 
 export function rowsTable(rows) {
-  const wanted = [...ALWAYS, ...IF_TELLING.filter((name) => data.telling.includes(name))];
+  const wanted = data.columns.filter((name) => ALWAYS.includes(name) || data.telling.includes(name));
   const columns = wanted.filter((name) => rows.some((row) => row[name]));
   const line = (row) => [
     who(row, isBest(row) && "best trade-off"),
