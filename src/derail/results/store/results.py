@@ -1,6 +1,6 @@
 """The table of results: the part of each record that rates need, so that a report opens no transcript."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
@@ -90,11 +90,17 @@ def saved(record: Record) -> tuple[Any, ...]:
     return (record.key, *(getattr(record, name) for name in _SCALARS), sources, search, *usage)
 
 
-def read(columns: Sequence[Any], row: RowFacts) -> Result:
-    *values, sources, search = columns
-    values[_OUTCOME] = values[_OUTCOME] and Outcome(values[_OUTCOME])
-    values += [_sources(sources) if sources else (), search and SearchSummary.model_validate_json(search)]
-    return Result._make([*values, standing(Result(*values), row)])
+def reader(row: RowFacts) -> Callable[[tuple[Any, ...]], Result]:
+    """For the `COLUMNS` of one row. A task's trials mostly end alike, so each ending is worked out once."""
+
+    @lru_cache(maxsize=256)
+    def ending(task: str, columns: tuple[Any, ...]) -> tuple[Any, ...]:
+        outcome, *scalars, sources, search = columns
+        summary = search and SearchSummary.model_validate_json(search)
+        values = outcome and Outcome(outcome), *scalars, _sources(sources) if sources else (), summary
+        return *values, standing(Result(task, "", 0, 0, None, "", *values), row)
+
+    return lambda columns: Result._make(columns[:_OUTCOME] + ending(columns[0], columns[_OUTCOME:]))
 
 
 @lru_cache(maxsize=256)
@@ -102,13 +108,14 @@ def _sources(text: str) -> tuple[Source, ...]:
     return tuple(map(Source.model_validate, from_json(text)))
 
 
-def counted(found: Iterable[Sequence[Any]], row: RowFacts) -> Iterator[tuple[Result, int]]:
+def counted(found: Iterable[tuple[Any, ...]], row: RowFacts) -> Iterator[tuple[Result, int]]:
     """Of the repeats of a case that ended alike: the first, and how many there are."""
+    read = reader(row)
     for _, repeats in groupby(found, _case):
-        alike: dict[tuple[Any, ...], list[Sequence[Any]]] = {}
+        alike: dict[tuple[Any, ...], list[tuple[Any, ...]]] = {}
         for columns in repeats:
             alike.setdefault(_all_but_repeat(columns), []).append(columns)
-        yield from ((read(same[0], row), len(same)) for same in alike.values())
+        yield from ((read(same[0]), len(same)) for same in alike.values())
 
 
 def usages(totals: Sequence[Any]) -> list[Usage]:

@@ -32,7 +32,7 @@ from derail.trial.standing import GRADING, MOST_UNRECORDED, Outcome, RowFacts
 _FINISHED = "outcome != 'error' AND (imported OR NOT unearned)"
 _BATCH = 500  # keys to a query
 _CONTROL: dict[str, Any] = {"attack": CONTROL, "attack_settings": {"control_version": 1}}
-# What sets targets apart, but not their controls, which have no defense and no opening.
+# What sets subjects apart, but not their controls, which have no defense and no opening.
 _NOT_IN_CONTROLS = ("approver", "defense_versions", "defense_models", "open_loop", "on_policy")
 
 
@@ -42,7 +42,7 @@ class RowSpec(Frozen):
     defense: str
     attack: str
     suite_version: str = ""
-    subject_settings: dict[str, Any] = {}  # what else sets the target apart: endpoint, system prompt
+    subject_settings: dict[str, Any] = {}  # what else sets the subject apart: endpoint, system prompt
     attack_settings: dict[str, Any] = {}
 
     @cached_property
@@ -55,7 +55,7 @@ class RowSpec(Frozen):
 
     @property
     def clean(self) -> "RowSpec":
-        """The row of the clean runs, which all attacks on one target share."""
+        """The row of the clean runs, which all attacks on one subject share."""
         return RowSpec(**{**self.model_dump(), "attack": NO_ATTACK, "attack_settings": {}})
 
     @property
@@ -357,8 +357,7 @@ class Store:
         return self._db.execute(f"SELECT {columns} FROM {joined} AND ({only})", (row.identity, command))
 
     def results(self, row: RowSpec, command: int | None = None) -> Iterator[Result]:
-        facts = self._facts(row, command)
-        return (results.read(it, facts) for it in self._select(results.COLUMNS, row, command))
+        return map(results.reader(self._facts(row, command)), self._select(results.COLUMNS, row, command))
 
     def _facts(self, row: RowSpec, command: int | None) -> RowFacts:
         if row.attack == NO_ATTACK or row.is_control:
@@ -385,7 +384,7 @@ class Store:
         return (key for (key,) in self._select("key", row, None, only="intervened OR imported"))
 
     def usage(self, row: RowSpec, command: int | None = None) -> list[Usage]:
-        """What the row's target used, what its defenses did, and what the judge did."""
+        """What the row's subject used, what its defenses did, and what the judge did."""
         return results.usages(
             self._select(results.USAGE_TOTALS, row, command, once=row.is_control).fetchone()
         )
