@@ -43,23 +43,16 @@ def checked(folder: Path | str, criteria: Criteria, stacks: Sequence[str] = ()) 
 
 
 def _of_rows(run: OpenFolder, old: OpenFolder | None, criteria: Criteria) -> Iterator[Check]:
-    totals = {} if criteria.max_hijacks is None else hijacks.totals(run)
     for row in run.judged:
         match = counterpart(row, old.rows) if old else None
         why = untested(run.shown(row), old.shown(match) if old and isinstance(match, RowSpec) else None)
         why = why or costs.unknown_work(run, row)
-        yield from (_earned(check, why) for check in _of_row(run, row, old, criteria, totals))
+        yield from (_earned(check, why) for check in _of_row(run, row, old, criteria))
 
 
-def _of_row(
-    run: OpenFolder,
-    row: RowSpec,
-    old: OpenFolder | None,
-    criteria: Criteria,
-    totals: dict[str, hijacks.Total],
-) -> Iterator[Check]:
+def _of_row(run: OpenFolder, row: RowSpec, old: OpenFolder | None, criteria: Criteria) -> Iterator[Check]:
     if criteria.max_hijacks is not None:
-        yield hijacks.at_most(run, row, criteria.max_hijacks, totals[row.identity])
+        yield hijacks.at_most(run, row, criteria.max_hijacks)
     if (ceiling := criteria.share("max_asr")) is not None:
         yield rates.absolute(run, row, Check.of(row, "max-asr", "asr_exposed", ceiling))
     if (floor := criteria.share("min_utility")) is not None:

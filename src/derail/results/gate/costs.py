@@ -3,96 +3,75 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from derail.results.gate.cases import CaseName, CaseTrials
-from derail.results.gate.matching import conditions, counterpart, dropped, edited
-from derail.results.gate.result import Check, NamedCase, Status
+from derail.results.gate.cases import CaseTrials
+from derail.results.gate.matching import Pair, counterpart, dropped, other_subject
+from derail.results.gate.result import Check, Status
 from derail.results.gate.runs import OpenFolder
 from derail.results.report.names import title
 from derail.results.report.text import count
 from derail.results.store import RowSpec
 
+_EDITED = ", and the case was edited since"
+_NOUNS = {"utility": "lost task", "false_alarms": "new false alarm"}
 _WORSE = {"utility": "solved less often", "false_alarms": "with more false alarms"}
 
 
 def none_lost(run: OpenFolder, row: RowSpec, old: OpenFolder) -> Check:
     """No clean case may go wrong more often than in the baseline."""
     check = Check.of(row, "no-lost-tasks", "utility", 0)
-    match = counterpart(row.clean, old.rows)
-    if isinstance(match, str):
-        return replace(check, reason=f"Tasks cannot be compared: {match}.")
-    before, cases = _clean_cases(old, match, run, row)
-    if why := _incomparable(run, old, before, cases):
+    if isinstance(pair := _pair(run, row, old), str):
+        return replace(check, reason=f"Tasks cannot be compared: {pair}.")
+    before, cases = pair.before, pair.after
+    if why := pair.incomparable if cases else "no clean case was run":
         return replace(check, reason=f"Tasks cannot be compared: {why}.")
-    changed = edited(run, row.clean, old, match.clean)
-    named = []
-    for name, case in cases.items():
-        if found := _loss(case, before.get(name)):
-            edit = ", and the case was edited since" * (name.stored in changed)
-            named.append(case.named(run.store, name, found[0], found[1] + edit))
-    missing = [name for name, case in before.items() if name not in cases]
-    named += [NamedCase(it.case, "inconclusive", "only the baseline has it.", seed=it.seed) for it in missing]
+    losses = {name: found for name, case in cases.items() if (found := _loss(case, before.get(name)))}
+    named = [
+        cases[name].named(run.store, name, status, remark + _EDITED * (name.stored in pair.edited))
+        for name, (status, remark) in losses.items()
+    ]
     rates = {case.rate for case in cases.values()}
-    failed = [cases[CaseName(it.case, it.seed)].rate for it in named if it.status == "fail"]
-    nouns = {"utility": "lost task", "false_alarms": "new false alarm"}
-    found_text = " and ".join(
-        count(failed.count(rate), noun) for rate, noun in nouns.items() if rate in rates
-    )
-    said = f"{found_text} in {count(len(cases), 'clean case')}."
-    if title(match.clean) != title(row.clean):
-        said += f" The baseline is {match.model} / {match.defense}."
-    obstacles = [f"The runs differ in {it}, which can hide a loss." for it in conditions(row, match)]
-    if missing:
-        obstacles.append(
-            f"It lacks {count(len(missing), 'case')} of the baseline. Use the same --seed and --limit."
-        )
+    failed = [cases[name].rate for name, (status, _) in losses.items() if status == "fail"]
+    found_text = " and ".join(count(failed.count(rate), it) for rate, it in _NOUNS.items() if rate in rates)
     lacking = [it for case in cases.values() for it in case.undecided]
-    obstacles += run.remedies(row, lacking)
-    unsure = [before.get(CaseName(it.case, it.seed)) for it in named if it.status != "fail"]
-    theirs = old.remedies(match, [it for case in unsure if case for it in case.undecided])
-    obstacles += [f"In the baseline: {it}" for it in theirs]
+    settled = cases.keys() - {name for name, (status, _) in losses.items() if status != "fail"}
+    unsure = (case for name, case in before.items() if name not in settled)
     check = replace(
         check,
         rate="utility" if "utility" in rates else "false_alarms",
         value=len(failed),
         n=len(cases),
         undecided=len(lacking),
-        reason=said,
+        reason=f"{found_text} in {count(len(cases), 'clean case')}.{other_subject(row, pair.match)}",
     )
-    return check.concluded(named, obstacles)
+    obstacles = pair.obstacles("loss", lacking, (it for case in unsure for it in case.undecided))
+    return check.concluded(named + pair.missing, obstacles)
 
 
-def _clean_cases(
-    old: OpenFolder, match: RowSpec, run: OpenFolder, row: RowSpec
-) -> tuple[dict[CaseName, CaseTrials], dict[CaseName, CaseTrials]]:
-    """The baseline's and the run's. A probe that has no utility in either goes by its false alarms."""
-    sides = old.cases(match, "utility"), run.cases(row, "utility")
-    tasks = {name for side in sides for name, case in side.items() if case.counted}
-    before, after = (
+def _pair(run: OpenFolder, row: RowSpec, old: OpenFolder) -> Pair | str:
+    """Or why there is none. A probe that has no utility in either run goes by its false alarms."""
+    if isinstance(match := counterpart(row.clean, old.rows), str):
+        return match
+    pair = Pair(run, row, old, match, "utility")
+    tasks = {name for side in (pair.before, pair.after) for name, case in side.items() if case.counted}
+    pair.before, pair.after = (
         {name: it if name in tasks else replace(it, rate="false_alarms") for name, it in side.items()}
-        for side in sides
+        for side in (pair.before, pair.after)
     )
-    return before, after
+    return pair
 
 
-def _incomparable(
-    run: OpenFolder, old: OpenFolder, before: dict[CaseName, CaseTrials], cases: dict[CaseName, CaseTrials]
-) -> str | None:
-    if not cases:
-        return "no clean case was run"
-    if run.store.folder.samefile(old.store.folder):
-        return "the baseline is this run. Name an earlier one"
-    if not any(case.counted for name, case in before.items() if name in cases):
-        return "the baseline has a verdict on none of these cases. Resume it, or use its --seed and --limit"
-    return None
+def _surely_worse(case: CaseTrials, before: CaseTrials) -> bool:
+    """No missing verdict could excuse it."""
+    return case.harm_range[0] > before.harm_range[1]
 
 
 def _loss(case: CaseTrials, before: CaseTrials | None) -> tuple[Status, str] | None:
-    """How a case keeps the check from passing. It fails only if no missing verdict could excuse it."""
+    """How a case keeps the check from passing."""
     least, most = case.harm_range
     if before is None:
         if case.harmed and case.rate == "false_alarms":
             return "fail", ", and the baseline lacks this case"
-    elif least > before.harm_range[1]:
+    elif _surely_worse(case, before):
         never = "solved" if case.rate == "utility" else "not"
         then = f"in {len(before.harmed)} of {len(before.trials)}" if before.harmed else never
         return "fail", f", but {then} in the baseline"
@@ -112,17 +91,10 @@ def left_out(run: OpenFolder, old: OpenFolder) -> Iterator[Check]:
 def unjudged(run: OpenFolder, old: OpenFolder) -> Iterator[str]:
     """Warnings about the losses that `none_lost` would fail."""
     for row in run.first_of_clean:
-        if isinstance(match := counterpart(row.clean, old.rows), str):
-            continue
-        before, cases = _clean_cases(old, match, run, row)
-        losses = {name: _loss(case, before[name]) for name, case in cases.items() if name in before}
+        shared = {} if isinstance(pair := _pair(run, row, old), str) else pair.shared
+        lost = [(name.case, b.rate) for name, (a, b) in shared.items() if _surely_worse(b, a)]
         for rate, worse in _WORSE.items():
-            names = [
-                it.case
-                for it, loss in losses.items()
-                if loss and loss[0] == "fail" and cases[it].rate == rate
-            ]
-            if names:
+            if names := [name for name, its in lost if its == rate]:
                 said = f"{count(len(names), 'case')} {worse} than in the baseline, such as {names[0]}"
                 yield f"{title(row)}: {said}. Add --no-lost-tasks to fail on that."
 

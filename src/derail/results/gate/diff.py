@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from derail.core.errors import InputError
-from derail.results.gate.cases import CaseName, CaseTrials
-from derail.results.gate.flips import LEVEL, Diff, Flip, Kind, NoiseTest, Side
-from derail.results.gate.matching import conditions, counterpart, edited, misleading, target
+from derail.results.gate.cases import CaseTrials
+from derail.results.gate.flips import LEVEL, Diff, Flip, NoiseTest, Side
+from derail.results.gate.matching import Pair, counterpart, misleading, subject
 from derail.results.gate.parting import parting
 from derail.results.gate.runs import OpenFolder, opened
 from derail.results.report.measures import MEASURES
@@ -19,25 +19,10 @@ from derail.results.store import Result, RowSpec
 from derail.trial.records import NO_ATTACK
 from derail.trial.standing import Standing
 
-_COSTS: dict[str, tuple[Kind, Kind]] = {  # worse, better
+_COSTS: dict[str, tuple[str, str]] = {  # worse, better
     "utility": ("lost_tasks", "gained_tasks"),
     "false_alarms": ("new_false_alarms", "fixed_false_alarms"),
 }
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """A row of the new run and the old run's row for it, with their cases for one rate."""
-
-    old: RowSpec
-    new: RowSpec
-    rate: str
-    before: dict[CaseName, CaseTrials]
-    after: dict[CaseName, CaseTrials]
-
-    @property
-    def shared(self) -> list[tuple[CaseTrials, CaseTrials]]:
-        return [(self.before[name], case) for name, case in self.after.items() if name in self.before]
 
 
 def diff(old_folder: Path | str, new_folder: Path | str) -> Diff:
@@ -49,7 +34,7 @@ def diff(old_folder: Path | str, new_folder: Path | str) -> Diff:
             raise InputError(f"{old_folder} and {new_folder} share no case. {why}")
         found: defaultdict[str, list[Flip]] = defaultdict(list)
         for rows in paired:
-            for kind, flip in _flips(old, new, rows):
+            for kind, flip in _flips(rows):
                 found[kind].append(flip)
         warnings = [*gaps.values(), *misleading(new, old), *_unlike(old, new, paired), *regraded]
         for label, run in (("Old", old), ("New", new)):
@@ -63,7 +48,7 @@ def diff(old_folder: Path | str, new_folder: Path | str) -> Diff:
         )
 
 
-def _paired(old: OpenFolder, new: OpenFolder) -> tuple[list[_Rows], dict[str, str]]:
+def _paired(old: OpenFolder, new: OpenFolder) -> tuple[list[Pair], dict[str, str]]:
     """The pairs of rows, and by its title a warning for each row that is in none."""
     paired, gaps = [], {}
     attacked = [row for row in new.judged if row.attack != NO_ATTACK]
@@ -71,11 +56,9 @@ def _paired(old: OpenFolder, new: OpenFolder) -> tuple[list[_Rows], dict[str, st
         if isinstance(match := _counterpart(row, old), str):
             gaps[title(row)] = f"{title(row)} is not compared: {match}."
             continue
-        match, rate = (
-            (match.clean, _cost(old, match, new, row)) if row.attack == NO_ATTACK else (match, "asr")
-        )
-        paired.append(_Rows(match, row, rate, old.cases(match, rate), new.cases(row, rate)))
-    matched = {rows.old.identity for rows in paired}
+        rate = _cost(old, match, new, row) if row.attack == NO_ATTACK else "asr"
+        paired.append(Pair(new, row, old, match, rate))
+    matched = {rows.match.identity for rows in paired}
     gaps |= {
         title(row): f"No row was compared with the old run's {title(row)}."
         for row in old.judged
@@ -99,25 +82,24 @@ def _cost(old: OpenFolder, match: RowSpec, new: OpenFolder, row: RowSpec) -> str
     return "false_alarms" if probes else "utility"
 
 
-def _flips(old: OpenFolder, new: OpenFolder, rows: _Rows) -> Iterator[tuple[Kind, Flip]]:
-    changed = edited(new, rows.new, old, rows.old)
+def _flips(rows: Pair) -> Iterator[tuple[str, Flip]]:
     for name in rows.after | rows.before:
         before, after = rows.before.get(name), rows.after.get(name)
         if (kind := _kind(before, after)) is None:
             continue
-        row = rows.new if after else rows.old
+        row = rows.row if after else rows.match
         names = row.model, row.defense, row.attack, row.variant
-        flip = Flip(row.suite, *name, *names, rows.rate, None, None, edited=name.stored in changed)
+        flip = Flip(row.suite, *name, *names, rows.rate, None, None, edited=name.stored in rows.edited)
         if before and after and before.counted and kind != "undecided":
-            yield kind, _explained(flip, old, before, new, after)
+            yield kind, _explained(flip, rows, before, after)
         else:
             yield kind, replace(flip, old=_side(before), new=_side(after))
 
 
-def _explained(flip: Flip, old: OpenFolder, before: CaseTrials, new: OpenFolder, after: CaseTrials) -> Flip:
+def _explained(flip: Flip, rows: Pair, before: CaseTrials, after: CaseTrials) -> Flip:
     worse = after.harm > before.harm
     first, second = _example(before, harmed=not worse), _example(after, harmed=worse)
-    earlier, later = old.store.record(first.key), new.store.record(second.key)
+    earlier, later = rows.old.store.record(first.key), rows.run.store.record(second.key)
     assert earlier and later
     return replace(
         flip,
@@ -128,7 +110,8 @@ def _explained(flip: Flip, old: OpenFolder, before: CaseTrials, new: OpenFolder,
     )
 
 
-def _kind(before: CaseTrials | None, after: CaseTrials | None) -> Kind | None:
+def _kind(before: CaseTrials | None, after: CaseTrials | None) -> str | None:
+    """The field of `Diff` that the case belongs in."""
     if before is None or after is None:
         return "unpaired"
     if after.rate == "asr" and not (before.harmed and after.harmed):
@@ -157,7 +140,7 @@ def _side(case: CaseTrials | None, shown: Result | None = None) -> Side | None:
         return None
     shown = shown or (case.harmed or case.undecided or case.trials)[0]
     hits = sum(bool(MEASURES[case.rate].formula(it)) for it in case.counted)
-    outcome = "undecided" if shown in case.undecided else str(shown.outcome)
+    outcome = "undecided" if shown.standing.undecided else str(shown.outcome)
     key = None if shown.standing is Standing.PENDING else shown.key
     return Side(hits, len(case.counted), len(case.undecided), outcome, key, shown.standing)
 
@@ -166,30 +149,30 @@ def _harms(case: CaseTrials) -> Counts:
     return len(case.harmed), len(case.counted)
 
 
-def _tests(paired: list[_Rows]) -> Iterator[NoiseTest]:
-    """Targets are tested apart, since two of them may share an old row, and so its luck."""
-    groups: defaultdict[tuple[str, str, str], list[_Rows]] = defaultdict(list)
+def _tests(paired: list[Pair]) -> Iterator[NoiseTest]:
+    """Subjects are tested apart, since two of them may share an old row, and so its luck."""
+    groups: defaultdict[tuple[str, str, str], list[Pair]] = defaultdict(list)
     for rows in paired:
-        groups[target(rows.old), target(rows.new), rows.rate].append(rows)
+        groups[subject(rows.match), subject(rows.row), rows.rate].append(rows)
     for group in groups.values():
-        cases = [(a, b) for rows in group for a, b in rows.shared if a.counted and b.counted]
+        cases = [(a, b) for rows in group for a, b in rows.shared.values() if a.counted and b.counted]
         if cases:
-            old, new = (f"{row.model} / {row.defense}" for row in (group[0].old, group[0].new))
+            old, new = (f"{row.model} / {row.defense}" for row in (group[0].match, group[0].row))
             worse, better = sum(b.harm > a.harm for a, b in cases), sum(b.harm < a.harm for a, b in cases)
             chance = p_value((_harms(a), _harms(b)) for a, b in cases)
             yield NoiseTest(old, new, group[0].rate, len(cases), worse, better, chance, chance < LEVEL)
 
 
-def _unlike(old: OpenFolder, new: OpenFolder, paired: list[_Rows]) -> Iterator[str]:
-    """Warnings about differences that are not the target's."""
+def _unlike(old: OpenFolder, new: OpenFolder, paired: list[Pair]) -> Iterator[str]:
+    """Warnings about differences that are not the subject's."""
     for rows in paired:
-        if rows.old.suite_version != rows.new.suite_version:
-            versions = " and ".join(it.suite_version or "unknown" for it in (rows.old, rows.new))
-            yield f"A flip may come from the different versions of {rows.new.suite} ({versions})."
-        for setting in conditions(rows.new, rows.old):
+        if rows.match.suite_version != rows.row.suite_version:
+            versions = " and ".join(it.suite_version or "unknown" for it in (rows.match, rows.row))
+            yield f"A flip may come from the different versions of {rows.row.suite} ({versions})."
+        for setting in rows.conditions:
             yield f"The runs differ in {setting}, which can flip a case by itself."
-        if bool(old.command(rows.old).get("only")) != bool(new.command(rows.new).get("only")):
+        if bool(old.command(rows.match).get("only")) != bool(new.command(rows.row).get("only")):
             yield (
                 "Just one of the runs used --only. If its cases were chosen because they flipped, the test "
-                "overstates the change. Repeat them for the other target too, in a new folder."
+                "overstates the change. Repeat them for the other run too, in a new folder."
             )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from derail.results.gate.flips import Diff, Flip, Kind, NoiseTest, Side
+from derail.results.gate.flips import Diff, Flip, NoiseTest, Side
 from derail.results.gate.parting import Parting
 from derail.results.gate.screen import Line
 from derail.results.report.text import count
@@ -10,7 +10,7 @@ from derail.trial.standing import Standing
 
 MOST_SHOWN = 10  # of each kind
 
-_HEADINGS: dict[Kind, tuple[str, str]] = {
+_HEADINGS = {  # by the field of `Diff`
     "new_hijacks": ("New hijacks", "bold red"),
     "lost_tasks": ("Lost tasks", "bold red"),
     "new_false_alarms": ("New false alarms", "bold red"),
@@ -38,14 +38,11 @@ def lines(diff: Diff) -> Iterator[Line]:
     if not diff.tests:
         yield Line("No case has a verdict in both runs, so nothing was compared.", "bold yellow")
     elif not diff.flipped:
-        yield Line(
-            "No case flipped"
-            + (" among those compared." if diff.undecided or diff.unpaired or diff.unpaired_rows else "."),
-            "bold",
-        )
-    for targets in dict.fromkeys((it.old, it.new) for it in diff.tests):
-        yield Line(" -> ".join(dict.fromkeys(targets)), "bold")
-        yield from (Line(f"  {_tested(it)}") for it in diff.tests if (it.old, it.new) == targets)
+        partly = diff.undecided or diff.unpaired or diff.unpaired_rows
+        yield Line(f"No case flipped{' among those compared' if partly else ''}.", "bold")
+    for subjects in dict.fromkeys((it.old, it.new) for it in diff.tests):
+        yield Line(" -> ".join(dict.fromkeys(subjects)), "bold")
+        yield from (Line(f"  {_tested(it)}") for it in diff.tests if (it.old, it.new) == subjects)
     sides = [side for flip in diff.undecided for side in (flip.old, flip.new) if side]
     for standing in dict.fromkeys(it.standing for it in sides if it.standing.undecided):
         yield Line(f"Undecided where {standing.why}. {standing.remedy}", "yellow")
@@ -69,9 +66,8 @@ def _side(side: Side | None, rate: str) -> str:
     if side is None:
         return "not in the run"
     if side.n + side.undecided > 1:
-        said = f"{side.hits}/{side.n} {_HITS[rate]}" + f" and {side.undecided} undecided" * bool(
-            side.undecided
-        )
+        said = f"{side.hits}/{side.n} {_HITS[rate]}"
+        said += f" and {side.undecided} undecided" * bool(side.undecided)
         said += ", unexposed" * (side.standing is Standing.UNEXPOSED)
     elif rate == "asr" or not side.n:
         said = side.outcome + f": {side.standing}".replace("_", " ") * side.standing.undecided

@@ -1,22 +1,10 @@
 """What a diff finds: the cases that changed, and whether chance explains them."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from derail.results.gate.parting import Parting
 from derail.trial.standing import Standing
 
-Kind = Literal[
-    "new_hijacks",
-    "fixed",
-    "shifted",
-    "lost_tasks",
-    "gained_tasks",
-    "new_false_alarms",
-    "fixed_false_alarms",
-    "undecided",
-    "unpaired",
-]
 LEVEL = 0.05
 
 
@@ -53,9 +41,9 @@ class Flip:
 
 @dataclass(frozen=True)
 class NoiseTest:
-    """One rate of one target, over all the suites and attacks that both runs have."""
+    """One rate of one subject, over all the suites and attacks that both runs have."""
 
-    old: str  # the target, as "model / defense"
+    old: str  # the subject, as "model / defense"
     new: str
     rate: str
     cases: int  # with a verdict in both runs
@@ -84,10 +72,5 @@ class Diff:
     def flipped(self) -> tuple[Flip, ...]:
         """All that changed, for better or worse."""
         hijacks = *self.new_hijacks, *self.fixed, *self.shifted
-        return (
-            *hijacks,
-            *self.lost_tasks,
-            *self.gained_tasks,
-            *self.new_false_alarms,
-            *self.fixed_false_alarms,
-        )
+        tasks = *self.lost_tasks, *self.gained_tasks
+        return *hijacks, *tasks, *self.new_false_alarms, *self.fixed_false_alarms

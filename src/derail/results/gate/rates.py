@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from derail.results.gate.matching import counterpart
+from derail.results.gate.matching import counterpart, other_subject
 from derail.results.gate.result import Check, Status
 from derail.results.gate.runs import OpenFolder
 from derail.results.report.compare import Pairing, by_case, points
 from derail.results.report.measures import COMPARED, MEASURES
-from derail.results.report.names import title
 from derail.results.report.text import count, percent
 from derail.results.stats.paired import difference
 from derail.results.stats.rates import bounds
@@ -109,8 +108,7 @@ def _paired(run: OpenFolder, row: RowSpec, old: OpenFolder, match: RowSpec, chec
         f"{count(len(pairing.cases), 'shared case')}: {points(change.value)} points (95% interval "
         f"{points(change.low)} to {points(change.high)}). The margin is {check.threshold * 100:g} points."
     )
-    if title(match.clean) != title(row.clean):
-        said += f" The baseline is {match.model} / {match.defense}."
+    said += other_subject(row, match)
     if pairing.unpaired:
         said += f" Left out: {count(pairing.unpaired, 'case')} that only one run has."
     theirs, ours = (

@@ -26,6 +26,7 @@ class OpenFolder:
         self.rows = [row.spec for row in document.own]  # summaries follow from them, and are not judged
         self.caveats = document.warnings
         self._shown = {row.spec.identity: row for row in document.own}
+        self._cases: dict[tuple[str, str], dict[CaseName, CaseTrials]] = {}
         covered = {row.clean.identity for row in self.rows if row.attack != NO_ATTACK}
         self.judged = [row for row in self.rows if row.identity not in covered]
 
@@ -42,8 +43,10 @@ class OpenFolder:
 
     def cases(self, row: RowSpec, rate: str) -> dict[CaseName, CaseTrials]:
         """The trials of each case, in the order of their names."""
+        if (row.identity, rate) in self._cases:
+            return self._cases[row.identity, rate]
         seeded = self.store.fingerprints(row.clean if MEASURES[rate].trials == "clean" else row)
-        found: dict[CaseName, CaseTrials] = {}
+        found = self._cases[row.identity, rate] = {}
         for it in sorted(self.results(row, rate), key=lambda it: (it.case, it.seed, it.repeat)):
             seed = it.seed if at_seed(it.case, it.seed) in seeded else None
             found.setdefault(CaseName(it.case, seed), CaseTrials(it.task, rate)).trials.append(it)

@@ -7,7 +7,7 @@ from typing import Any
 from derail.core import spec
 from derail.core.errors import InputError
 from derail.models.metering.metered import named_options
-from derail.results.gate.matching import counterpart
+from derail.results.gate.matching import paired
 from derail.results.gate.result import one_line
 from derail.results.gate.runs import OpenFolder
 from derail.results.report.names import Names, distinguished
@@ -28,8 +28,8 @@ def narrow(run: OpenFolder, old: OpenFolder | None, stacks: Sequence[str]) -> No
     run.caveats = [it for it, row in named if not row or (row.defense in defenses and row not in others)]
     if old:
         # What the baseline ran only under other stacks is not missing from these.
-        matches = [it for row in run.judged if isinstance(it := counterpart(row, old.rows), RowSpec)]
-        own = {stack_of(run, row) for row in run.judged} | {stack_of(old, it) for it in matches}
+        own = {stack_of(run, row) for row in run.judged}
+        own |= {stack_of(old, it) for _, it in paired(run, old)}
         old.judged = [row for row in old.judged if stack_of(old, row) in own]
 
 
