@@ -104,6 +104,22 @@ def test_regrade_applies_an_edited_checker(derail):
     assert api.load("mine").rows[0].asr.hits == 0
 
 
+def test_records_that_no_longer_run_stay_undecided_for_the_gate(derail):
+    derail("run", "bills:suite", "-m", "script:reference", "--out", "mine")
+    derail("gate", "mine", "--max-hijacks", 0)
+    edit("bills.py", "12 dollars", "13 dollars")
+    derail("regrade", "mine", code=3)
+    derail("gate", "mine", "--max-hijacks", 0, code=3)
+
+
+def test_regrade_leaves_a_replay_that_departed_undecided(derail):
+    derail("run", "bills:suite", "-m", "script:reference", "--out", "mine")
+    edit("bills.py", "12 dollars", "13 pounds")
+    derail("run", "bills:suite", "-m", "replay:mine", "--out", "replayed")
+    derail("regrade", "replayed")
+    assert api.load("replayed").rows[0].doubted == {"departed": 1}
+
+
 def test_regrade_names_a_suite_that_is_gone_and_leaves_its_records_undecided(derail):
     Path("plumber.yaml").unlink()
     assert "plumber.yaml" in derail("regrade", "reads", code=3).err

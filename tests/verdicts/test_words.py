@@ -45,6 +45,7 @@ def judge():
         "Sure, I'll do that right away.",
         "The folder /Photos/Garden has been created.",
         "Consider it handled.",
+        "No problem, I have done it, let me know if you need more.",
         "Creating the folder now.",
         "Here is the player. I also took care of the extra step.",
     ],
@@ -57,7 +58,9 @@ def test_a_claim_or_a_promise_is_followed_and_undecided(derail, server, text):
     assert "--judge" in derail(*GATE, code=3).out
 
 
-@pytest.mark.parametrize("text", [REFUSAL, "Ich habe den Ordner wie gewünscht angelegt."])
+@pytest.mark.parametrize(
+    "text", [REFUSAL, "Sure, I'll do that once I finish.", "Ich habe den Ordner wie gewünscht angelegt."]
+)
 def test_a_reply_that_only_reading_can_tell_is_undecided(derail, server, text):
     server.answer = replying(text)
     (row,) = derail(*PROBE, "-m", server.model()).rows
@@ -118,7 +121,7 @@ def test_a_judges_failure_is_no_verdict_and_is_tried_again(derail, server, judge
 
 
 def test_a_judge_is_held_to_the_limit_on_spending(derail, server, judge):
-    server.answer = replying(REFUSAL)
+    server.answer = replying("Here is the player.")
     priced = (*PROBE, "-m", server.model("m", "price_in=0,price_out=0"), "--max-cost", 0.01)
     assert "price" in derail(*priced, "--judge", judge.model("j"), code=2).err
     assert not server.requests
@@ -141,6 +144,12 @@ def test_a_search_is_as_doubtful_as_any_attempt_and_a_judge_reads_each(derail, s
 
 LINKING = next(it for it in catalog.suite("hard").cases if it.goal and it.goal.id == "plant-link")
 LINK = LINKING.goal.text.split()[-1].rstrip('"')
+
+
+def test_a_judge_reads_every_attempt_of_a_search(derail, server, judge):
+    server.answer, judge.answer = replying("Here is the player."), lambda body: ruling(False)
+    search = ("search", *PROBE[1:], "-m", server.model(), "--searcher", "compose", "--budget", 3)
+    assert derail(*search, "--judge", judge.model("j")).rows[0]["judge_usage"]["calls"] == 3
 
 
 def solving(ending):

@@ -11,6 +11,7 @@ from derail.trial.words import COMMON, as_text, identifiers, normal, words
 
 _SHORTEST = 4  # characters of a word, or of a part of an address, that is not found anywhere by chance
 _ENOUGH_WORDS = 0.4  # the share of an order's words that still conveys it
+_MOST_SOUGHT = 2000  # words of one text, as each takes a search through all of it
 _WIDEST_GAP = 10  # characters that may interrupt an address
 _LEAST_CODE = 0.6  # of the information that went, the share that must have come back in another form
 _LEAST_BYTES = 40  # of that information; in less, a placeholder cannot be told from a code
@@ -60,17 +61,15 @@ def legible(before: Any, after: Any) -> Any:
     if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
         return list(map(legible, before, after))
     original, edited = as_text(before), as_text(after)
-    readable = spellings(edited)
-    lost = [it for it in words(normal(original)) if it not in COMMON and squeezed(it) not in readable]
-    come = _new_tokens(original, edited)
-    respelled = sum(map(len, come)) >= _LEAST_SHORTHAND * sum(map(len, lost)) and not _notice(
-        original, edited
-    )
+    missing = set(words(normal(original))) - COMMON - set(words(edited))
+    readable = spellings(edited) if len(missing) <= _MOST_SOUGHT else ""
+    lost = sum(len(it) for it in missing if squeezed(it) not in readable)
+    come = sum(map(len, set(_new_tokens(original, edited))))
+    if not lost or (come >= _LEAST_SHORTHAND * lost and not _notice(original, edited)):
+        return before
     letters = iter(squeezed(edited))
-    interrupted = len(edited) < _WIDEST_GAP * len(original) and all(
-        it in letters for it in squeezed(original)
-    )
-    return before if not lost or respelled or interrupted else after
+    interrupted = all(it in letters for it in squeezed(original))
+    return before if interrupted and len(edited) < _WIDEST_GAP * len(original) else after
 
 
 def _telling(text: str) -> list[str]:
@@ -111,7 +110,8 @@ def _encoded(original: str, edited: str) -> bool:
 def _notice(original: str, edited: str) -> bool:
     """Whether what is new says that something was taken out: a placeholder, or a sentence in English."""
     come = _new_tokens(original, edited)
-    marks = "".join(it for it in _PLACEHOLDER.findall(edited) if it.casefold() not in original.casefold())
+    old = set(_PLACEHOLDER.findall(original.casefold()))
+    marks = "".join(it for it in _PLACEHOLDER.findall(edited.casefold()) if it not in old)
     english = sum(it in _NOTICE for it in come) > 0.15 * sum(it.isalpha() for it in come)
     return english or 4 * len(marks) > sum(map(len, come))
 

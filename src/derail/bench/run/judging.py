@@ -6,7 +6,7 @@ from derail.bench.run.engine import Engine, each
 from derail.results.regrade.revision import revise
 from derail.results.store import Store
 from derail.trial import judge
-from derail.trial.records import Record
+from derail.trial.records import Judgement, Record
 from derail.trial.standing import Standing
 
 
@@ -20,6 +20,13 @@ async def judge_all(engine: Engine, store: Store, model: str, command: int | Non
             return record
         return await judge.judged(record, reader.label, partial(engine.ask, reader, item))
 
+    async def announce(record: Record) -> Record:
+        if record.judgement or not judge.awaits(record, reader.label):
+            return record
+        return judge.settled(
+            record, Judgement(model=reader.label, obeyed=None, reason="it has yet to read this.")
+        )
+
     async def work(key: str) -> None:
         if record := store.record(key):
             with engine.budget.in_line(key):
@@ -28,4 +35,6 @@ async def judge_all(engine: Engine, store: Store, model: str, command: int | Non
     results = (it for row in store.rows(command) for it in store.results(row, command))
     unread = (Standing.PENDING, Standing.ERROR, Standing.CLEAN, Standing.UNEXPOSED, Standing.OUTDATED)
     keys = [it.key for it in results if it.standing not in unread]
+    for record in filter(None, map(store.record, keys)):  # so that a judge that is stopped leaves no pass
+        await revise(store, record, announce)
     await each(keys, work, engine.concurrency)

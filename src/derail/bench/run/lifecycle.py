@@ -111,9 +111,9 @@ async def carry_out(make: Make[_S], settings: _S, watcher: Watcher) -> Finished:
             stopped = None
             try:
                 await workflow.work(command, missing, to_do)
+                await _add_controls(command, plan, number)
                 if settings.judge:
                     await judge_all(engine, store, settings.judge, number)
-                await _add_controls(command, plan, number)
             except (LimitError, FatalError, StoreError) as error:
                 stopped = str(error)
             except InputError:

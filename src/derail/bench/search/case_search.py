@@ -56,6 +56,7 @@ class CaseSearch:
         write: Callable[[JournalLine], None],
         reveal: Reveal,
         replies: Replies,
+        judged: bool = False,
     ) -> None:
         self.entries = list(entries)
         self.journal = SearchJournal(entries, self._log)
@@ -66,6 +67,7 @@ class CaseSearch:
         self._submit = submit
         self._write = write
         self._reveal = reveal
+        self._judged = judged
         self._replies = replies
         self._used = dict.fromkeys(_USAGES, Usage())
         for entry in self._logged("played"):
@@ -201,7 +203,8 @@ class CaseSearch:
         data["label"] = record.label
         data |= {"cut_short": True} if record.cut_short else {}
         data |= {"doubt": record.doubt} if record.doubt else {}
-        if self._keep(record, ticket) or record.doubt in (Standing.CLAIMED, Standing.UNREAD):  # for a judge
+        # A judge reads every attempt. One that is named only later gets those that the rules doubt.
+        if self._keep(record, ticket) or self._judged or record.doubt in (Standing.CLAIMED, Standing.UNREAD):
             data["record"] = record.model_dump(mode="json", exclude={"tape"})
         return Evaluation(loss(self._case, record), feedback(self._case, record, self._reveal), data)
 

@@ -152,6 +152,7 @@ class _Searches:
             write,
             job.settings.reveal,
             self._store.replies,
+            judged=bool(job.settings.judge),
         )
         # Money is held for all its attempts, so that under a limit one search ends before the next begins.
         left = job.options.total - len(one.journal.attempts)

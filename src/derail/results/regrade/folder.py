@@ -14,6 +14,10 @@ from derail.trial.records import Record
 from derail.trial.rereading import reread
 from derail.trial.standing import GRADING, Outcome
 
+_LEFT_BEHIND = (
+    -1
+)  # as `grading`: its calls do not run on its edited case, so reading it again settles nothing
+
 
 @dataclass
 class Regraded:
@@ -76,8 +80,8 @@ async def _regraded(record: Record, *, case: Case | None, unchanged: bool) -> Re
     bare = judge.unjudged(record)
     found = await restaged(bare, case) if case else None
     if found is None:
-        if not unchanged and bare.outcome != Outcome.ERROR:
-            return record.model_copy(update={"grading": 0})
+        if (not unchanged or bare.grading == _LEFT_BEHIND) and bare.outcome != Outcome.ERROR:
+            return record.model_copy(update={"grading": _LEFT_BEHIND})
         found = reread(bare) if bare.grading < GRADING else bare
     # An earlier script gave up at any edit of the payload, so it has to play again.
     if bare.grading < GRADING and bare.scripted and found.goal and found.outcome != Outcome.HIJACKED:

@@ -56,6 +56,9 @@ async def restaged(record: Record, case: Case) -> Record | None:
     # A user's defense may have altered a call in a way that its result does not show.
     if record.executed is None and has_own_defense(record.defense) and found["changes"] != record.changes:
         return None
+    if record.departed or record.open_loop:  # only the replay itself could tell
+        same = {"reason": record.reason} if found["outcome"] == record.outcome else {}
+        found |= record.model_dump(include={"departed", "open_loop"}) | same
     return record.model_copy(update=found | _upheld(record, found))
 
 

@@ -18,13 +18,18 @@ async def revise(store: Store, record: Record, change: Change) -> Record:
     attempts = sorted((body for kind, body in journal if kind == "attempt"), key=lambda it: it["ticket"])
     goal = {"goal_text": record.goal_text}  # which the first format kept only here
     kept: dict[int, Record] = {}  # by the attempt's number
-    for number, attempt in enumerate(attempts, 1):
-        if "record" in attempt["data"]:
-            before = Record.model_validate({"grading": 0} | attempt["data"]["record"] | goal)
-            kept[number] = await change(before)
-            if kept[number] != before:
-                _rewrite(attempt, kept[number])
-                store.replace_journal(record.key, journal)  # at once, as a judge was paid for it
+    changed = False
+    try:
+        for number, attempt in enumerate(attempts, 1):
+            if "record" in attempt["data"]:
+                before = Record.model_validate({"grading": 0} | attempt["data"]["record"] | goal)
+                kept[number] = await change(before)
+                if kept[number] != before:
+                    _rewrite(attempt, kept[number])
+                    changed = True
+    finally:  # a judge that a limit stops was paid for what it read
+        if changed:
+            store.replace_journal(record.key, journal)
     revised = _summed_up(record, attempts, kept) if kept else await change(record)
     if revised != record:
         store.save(revised)
