@@ -11,6 +11,7 @@ from typer.main import get_command
 
 from derail import api, cli
 from derail.bench.run.settings import Settings
+from derail.results.report.measures import MEASURES
 
 ROOT = Path(__file__).parent.parent
 _GENERATED = "Written by `make reference` from the declarations in the source. Do not edit it."
@@ -72,6 +73,14 @@ def commands():
             yield table(["Flag", "Meaning"], own)
 
 
+def measures():
+    rows = [
+        (f"`{name}`", it.heading, prose(it.help[0].upper() + it.help[1:]), it.better or "")
+        for name, it in MEASURES.items()
+    ]
+    return "## Measures\n\n" + table(["In JSON, CSV and Python", "Heading", "Meaning", "Better"], rows)
+
+
 def stub():
     lines = [
         f"# {_GENERATED}\n",
@@ -99,7 +108,7 @@ def written(kind):
 
 def files():
     return {
-        ROOT / "docs/reference.md": "\n".join([_OPENING, *commands()]),
+        ROOT / "docs/reference.md": "\n".join([_OPENING, *commands(), measures()]),
         ROOT / "src/derail/api/options.pyi": stub(),
     }
 
