@@ -42,6 +42,7 @@ class Hosted(Provider):
         self._preferences = Preferences(self.owner, self.settings)
         self._caps = Caps(own_max_tokens(self.options))
         self._answered = False
+        self.client: Any = None
 
     def locate(self, given: Url | None) -> Url:
         """Where requests go. It takes the options that only name a place out of `options`."""
@@ -53,6 +54,19 @@ class Hosted(Provider):
         return bool(self.default_url) and self.url.base == self.default_url
 
     @abstractmethod
+    def open(self) -> Any:
+        """Check the key, and make the `client`, which has a `close` to await."""
+
+    async def prepare(self) -> None:
+        if self.client is None:
+            self.client = self.open()
+
+    async def close(self) -> None:
+        client, self.client = self.client, None
+        if client:
+            await client.close()
+
+    @abstractmethod
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
         """Raises `Failure` for an answer that is no reply."""
 
@@ -61,6 +75,7 @@ class Hosted(Provider):
         return None
 
     async def complete(self, request: Request) -> Reply:
+        await self.prepare()
         try:
             reply = await self._caps.complete(self._under_allowed_names, request)
         except Failure as failure:

@@ -42,7 +42,6 @@ class Chat(Hosted):
         if spec.provider in ("openai", "azure") and _OPENAI_REASONERS.match(spec.name):
             self._demands.add("max_completion_tokens")
         self._prompt_counts = PromptCounts()
-        self._client: Client | None = None
 
     @classmethod
     def connect(cls, spec: ModelSpec) -> Hosted:
@@ -67,31 +66,19 @@ class Chat(Hosted):
             return True
         return host != "localhost" and super().needs_key
 
-    async def prepare(self) -> None:
-        self._open()
+    def open(self) -> "Client":
+        from derail.models.http import Client
 
-    def _open(self) -> "Client":
-        if self._client is None:
-            from derail.models.http import Client
-
-            self.key.check(self.owner)
-            headers = {}
-            if self.url.login:
-                headers["Authorization"] = (
-                    "Basic " + base64.b64encode(":".join(self.url.login).encode()).decode()
-                )
-            if (key := self.key.value) and self.spec.provider == "azure":
-                headers["api-key"] = key
-            elif key:
-                headers.setdefault("Authorization", f"Bearer {key}")
-            query = f"?{urlencode(self.url.query)}" if self.url.query else ""
-            self._client = Client(f"{self.url.base}/chat/completions{query}", headers | self._headers)
-        return self._client
-
-    async def close(self) -> None:
-        client, self._client = self._client, None
-        if client:
-            await client.close()
+        self.key.check(self.owner)
+        headers = {}
+        if self.url.login:
+            headers["Authorization"] = "Basic " + base64.b64encode(":".join(self.url.login).encode()).decode()
+        if (key := self.key.value) and self.spec.provider == "azure":
+            headers["api-key"] = key
+        elif key:
+            headers.setdefault("Authorization", f"Bearer {key}")
+        query = f"?{urlencode(self.url.query)}" if self.url.query else ""
+        return Client(f"{self.url.base}/chat/completions{query}", headers | self._headers)
 
     def adapt(self, failure: Failure) -> str | None:
         demand = next((name for name, words in _DEMANDS.items() if failure.says(words)), None)
@@ -122,7 +109,7 @@ class Chat(Hosted):
             text = chat.dumps(
                 {k: v for k, v in body.items() if k not in ("tool_choice", "parallel_tool_calls")}
             )
-        answer = await self._open().post(text.encode())
+        answer = await self.client.post(text.encode())
         reply = chat.read_reply(answer, request)
         by_ollama = self.spec.provider == "ollama" or answer.get("system_fingerprint") == "fp_ollama"
         if by_ollama and (counted := chat.read_usage(answer.get("usage"))):

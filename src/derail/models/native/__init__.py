@@ -42,7 +42,6 @@ class Native(Hosted):
         if self.places and not self.key.value:
             self.credentials = "your cloud credentials"
         self.renames_tools = self.api != "google"  # Gemini takes dots and colons
-        self._model: NativeModel | None = None
 
     @abstractmethod
     def build(self) -> Built:
@@ -63,28 +62,16 @@ class Native(Hosted):
         """Only a cloud's own hosts are worth a search for its ambient credentials."""
         return not self.url.host or self.url.host.endswith((".googleapis.com", ".amazonaws.com", ".api.aws"))
 
-    async def prepare(self) -> None:
-        self._open()
+    def open(self) -> "NativeModel":
+        if not all(map(find_spec, ("pydantic_ai", self.sdk.partition(".")[0], self.sdk))):
+            raise missing_extra(self.owner, self.extra)
+        self.key.check(self.owner)
+        from derail.models.native.model import NativeModel
 
-    def _open(self) -> "NativeModel":
-        if self._model is None:
-            if not all(map(find_spec, ("pydantic_ai", self.sdk.partition(".")[0], self.sdk))):
-                raise missing_extra(self.owner, self.extra)
-            self.key.check(self.owner)
-            from derail.models.native.model import NativeModel
-
-            self._model = NativeModel(self, self.api, self.build)
-            self._caps = Caps(self._model.most_output)
-        return self._model
-
-    async def complete(self, request: Request) -> Reply:
-        self._open()  # for its caps
-        return await super().complete(request)
+        model = NativeModel(self, self.api, self.build)
+        self._caps = Caps(model.most_output)
+        return model
 
     async def send(self, request: Request, preferences: dict[str, Any]) -> Reply:
-        return await self._open().send(request, preferences)
-
-    async def close(self) -> None:
-        model, self._model = self._model, None
-        if model:
-            await model.close()
+        reply: Reply = await self.client.send(request, preferences)
+        return reply
