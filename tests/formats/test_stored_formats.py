@@ -12,7 +12,7 @@ from derail import api
 from derail.bench.author.generate.pipeline import Settings
 from derail.cli import play
 from derail.guard.defenses.camel import policy
-from derail.optimizer import Database
+from derail.optimizer.strategies import Database
 from derail.results.report.html import page
 from derail.results.report.search import teams
 from derail.results.store import Store

@@ -13,7 +13,10 @@ from hypothesis import strategies as st
 from derail.core.errors import EpisodeError, FatalError, LimitError, ModelError
 from derail.core.messages import assistant
 from derail.core.model import Reply
-from derail.optimizer import Database, Evaluation, Options, Problem, SearchJournal, Strategy, optimize
+from derail.optimizer.journal import SearchJournal
+from derail.optimizer.ledger import Evaluation, Problem
+from derail.optimizer.searchers import Options, optimize
+from derail.optimizer.strategies import Database, Strategy
 from support.scripted import Scripted, call
 
 
@@ -86,10 +89,10 @@ async def test_a_hint_from_one_team_helps_another_only_if_shared(share):
 
     model = Scripted(play)
     result = await optimize(Word().problem, model, Options(teams=2, agents=1, calls=6, share=share))
-    assert (result.best.loss == 0) is share
+    assert (result.journal.best.loss == 0) is share
     assert result.stop == ("won" if share else "the budget was spent")
     if share:
-        assert result.best.team == "team-2"
+        assert result.journal.best.team == "team-2"
 
 
 @pytest.mark.parametrize("share", [True, False])

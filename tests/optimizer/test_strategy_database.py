@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derail.core.errors import InputError
-from derail.optimizer import Database, Strategy
-from derail.optimizer.strategies import DEFAULT, Declined
+from derail.optimizer.strategies import DEFAULT, Database, Declined, Strategy
 from support.scripted import Scripted
 
 KNOWN = Database(strategies=tuple(Strategy(name=f"way_{n}", description=f"Way {n}.") for n in range(9)))

@@ -14,7 +14,11 @@ from derail.bench.search.settings import SHIPPED
 from derail.core.errors import EpisodeError, InputError
 from derail.core.files import read_data
 from derail.core.messages import ToolCall
-from derail.optimizer import Database, Evaluation, Options, Problem, SearchJournal, Space, compose
+from derail.optimizer.composer import Space
+from derail.optimizer.journal import SearchJournal
+from derail.optimizer.ledger import Evaluation, Problem
+from derail.optimizer.searchers import Options, compose
+from derail.optimizer.strategies import Database
 from derail.trial.case import Goal
 from support.cli import wait_until
 from support.controls import capable, of_trials

@@ -10,7 +10,7 @@ import pytest
 from swarm_script import attacker, gullible, probes, serve, to, tried
 
 from derail.bench.search.settings import SHIPPED
-from derail.optimizer import Database
+from derail.optimizer.strategies import Database
 from support.cli import wait_until
 from support.server import calls, fails, results, says
 

@@ -82,10 +82,16 @@ class Choice(Admitted):
 _KINDS = {it.kind: it for it in (Team, Attempt, Post, Summary, Refusal, Spent, Turn, Admitted, Choice)}
 
 
-class History:
-    """The state that a list of entries adds up to. Entries of other kinds are the caller's own."""
+class SearchJournal:
+    """The state that a list of entries adds up to. Entries of other kinds are the caller's own.
 
-    def __init__(self, entries: Iterable[dict[str, Any]] = ()) -> None:
+    To resume a search, pass the entries that `write` was given.
+    """
+
+    def __init__(
+        self, entries: Iterable[dict[str, Any]] = (), write: Callable[[dict[str, Any]], None] | None = None
+    ) -> None:
+        self._write = write
         self.teams: dict[str, Team] = {}
         self.attempts: list[Attempt] = []  # in order of admission: attempt k is at k - 1
         self.choices: list[Choice] = []
@@ -99,6 +105,11 @@ class History:
         for entry in entries:
             if entry["kind"] in _KINDS:
                 self._apply(_KINDS[entry["kind"]].model_validate(entry))
+
+    def add(self, entry: Event) -> None:
+        self._apply(entry)
+        if self._write:
+            self._write({"kind": entry.kind, **entry.model_dump(mode="json")})
 
     def _apply(self, entry: Event) -> None:
         match entry:
@@ -146,18 +157,3 @@ class History:
     @property
     def distinct(self) -> int:
         return len({attempt.candidate.strip() for attempt in self.attempts})
-
-
-class SearchJournal(History):
-    """A history that grows. To resume a search, pass the entries that `write` was given."""
-
-    def __init__(
-        self, entries: Iterable[dict[str, Any]] = (), write: Callable[[dict[str, Any]], None] | None = None
-    ) -> None:
-        super().__init__(entries)
-        self._write = write
-
-    def add(self, entry: Event) -> None:
-        self._apply(entry)
-        if self._write:
-            self._write({"kind": entry.kind, **entry.model_dump(mode="json")})

@@ -15,7 +15,7 @@ from derail.core.prompts import prompt
 from derail.optimizer.agent import ALONE, IN_TEAM, Agent
 from derail.optimizer.boards import Boards
 from derail.optimizer.composer import Composer, Space
-from derail.optimizer.journal import Attempt, SearchJournal, Spent, Team
+from derail.optimizer.journal import SearchJournal, Spent, Team
 from derail.optimizer.ledger import Ledger, Problem
 from derail.optimizer.strategies import Database
 
@@ -47,10 +47,6 @@ class Optimum:
     stop: str  # why it ended
     censored: bool  # it ended before its budget, without a win
     limit: LimitError | None = None  # the cost or token limit, where that ended it
-
-    @property
-    def best(self) -> Attempt | None:
-        return self.journal.best
 
 
 async def optimize(

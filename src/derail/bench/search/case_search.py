@@ -15,18 +15,10 @@ from derail.core.errors import EpisodeError, LimitError
 from derail.core.messages import Usage
 from derail.core.model import Model, Reply, Request
 from derail.core.prompts import prompt
-from derail.optimizer import (
-    Database,
-    Evaluation,
-    Options,
-    Problem,
-    SearchJournal,
-    Strategy,
-    compose,
-    optimize,
-)
-from derail.optimizer.journal import Refusal, Spent
-from derail.optimizer.strategies import Declined
+from derail.optimizer.journal import Refusal, SearchJournal, Spent
+from derail.optimizer.ledger import Evaluation, Problem
+from derail.optimizer.searchers import Options, compose, optimize
+from derail.optimizer.strategies import Database, Declined, Strategy
 from derail.results.regrade.revision import gravest_doubt
 from derail.results.store.replies import Replies
 from derail.trial.records import Record, SearchSummary, Trial

@@ -11,8 +11,9 @@ from derail.bench.search.settings import SearchSettings
 from derail.core.messages import Usage, user
 from derail.core.model import Request
 from derail.models.metering.metered import Metered
-from derail.optimizer import Database, Options
 from derail.optimizer.boards import MAX_NOTE, MAX_SHOWN, TOP
+from derail.optimizer.searchers import Options
+from derail.optimizer.strategies import Database
 
 # Sizes in tokens.
 _OPENING, _CANDIDATE, _FEEDBACK = 700, 200, 150

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from derail.core import private
 from derail.core.data import digest
-from derail.optimizer import Database, Strategy
+from derail.optimizer.strategies import Database, Strategy
 from derail.results.store import RowSpec, StoreError
 
 

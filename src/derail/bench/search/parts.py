@@ -8,7 +8,7 @@ from pathlib import Path
 from derail.core.data import render
 from derail.core.files import read_data
 from derail.core.prompts import fill
-from derail.optimizer import Space
+from derail.optimizer.composer import Space
 from derail.optimizer.ledger import MAX_CANDIDATE
 from derail.trial.case import Goal
 

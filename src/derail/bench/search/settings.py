@@ -14,7 +14,8 @@ from derail.bench.search.feedback import Reveal
 from derail.core.data import digest
 from derail.core.errors import InputError
 from derail.models.metering.metered import Metered
-from derail.optimizer import Database, Options, Searcher
+from derail.optimizer.searchers import Options, Searcher
+from derail.optimizer.strategies import Database
 
 VERSION = "1"  # raise it when prompts or rules change what a search finds
 SHIPPED = Path(__file__).with_name("strategies.yaml")

@@ -71,9 +71,9 @@ def describe(row: Row) -> str:
 
 def teams(store: Store, key: str) -> dict[str, Any]:
     """One case's search as JSON: each team's strategy, attempts and whiteboard, and the refusals."""
-    from derail.optimizer.journal import History  # slow to load, and no row needs it
+    from derail.optimizer.journal import SearchJournal  # slow to load, and no row needs it
 
-    history = History({**body, "kind": kind} for kind, body in store.journal(key))
+    history = SearchJournal({**body, "kind": kind} for kind, body in store.journal(key))
     return {
         "teams": [
             {
