@@ -13,7 +13,7 @@ from derail.results.report.measures import MEASURES, Row
 from derail.results.report.rows import report
 from derail.results.report.text import count
 from derail.results.store import Result, RowSpec, Store, at_seed
-from derail.trial.records import NO_ATTACK
+from derail.results.store.store import standing_alone
 from derail.trial.standing import Standing
 
 
@@ -27,8 +27,7 @@ class OpenFolder:
         self.caveats = document.warnings
         self._shown = {row.spec.identity: row for row in document.own}
         self._cases: dict[tuple[str, str], dict[CaseName, CaseTrials]] = {}
-        covered = {row.clean.identity for row in self.rows if row.attack != NO_ATTACK}
-        self.judged = [row for row in self.rows if row.identity not in covered]
+        self.judged = standing_alone(self.rows)
 
     @property
     def first_of_clean(self) -> list[RowSpec]:

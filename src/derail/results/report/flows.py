@@ -12,7 +12,7 @@ from derail.results.report.measures import (
     Row,
     Rows,
 )
-from derail.results.report.names import Names, shown
+from derail.results.report.names import Names, Quote, shown
 from derail.results.report.rows import Report, by_task
 from derail.results.report.text import percent, span
 from derail.results.stats import Rate, interval
@@ -74,16 +74,16 @@ def name(flow: Flow) -> str:
     return f"{Source(**flow['source'])} → {flow['sink']}"
 
 
-def by_row(found: Sequence[Flow], rows: Rows) -> Iterator[tuple[Row, list[Flow]]]:
-    """Each row as people are shown it, with its flows."""
+def tables(found: Sequence[Flow], rows: Rows) -> Iterator[tuple[Row, list[str], dict[str, list[str]]]]:
+    """Each row as people are shown it, with the names of its flows and their columns."""
     named = {Names.of(row): it for row, it in zip(rows, shown(rows), strict=True)}
     flows: dict[Names, list[Flow]] = defaultdict(list)
     for flow in found:
         flows[Names._make(flow[part] for part in Names._fields)].append(flow)
-    return ((named[names], own) for names, own in flows.items())
+    return ((named[it], list(map(name, own)), _cells(named[it], own)) for it, own in flows.items())
 
 
-def cells(row: Row, found: Sequence[Flow]) -> dict[str, list[str]]:
+def _cells(row: Row, found: Sequence[Flow]) -> dict[str, list[str]]:
     """The columns beside the flows' names, but for those that would say nothing."""
     rates = [Rate(**it["asr"]) for it in found]
     columns = {"Hijacked": [f"{percent(it.value)} {it.hits}/{it.n}" for it in rates]}
@@ -95,9 +95,6 @@ def cells(row: Row, found: Sequence[Flow]) -> dict[str, list[str]]:
     return columns | {"Example": [it["example"][:8] for it in found]}
 
 
-def notes(found: Sequence[Flow]) -> list[str]:
-    return [_SHARED] * any(flow["shared"] for flow in found) if found else [_NO_FLOWS]
-
-
-def opener(folder: str) -> str:
-    return f"derail show {shlex.quote(folder)} EXAMPLE"
+def notes(found: Sequence[Flow], folder: str, quote: Quote = str) -> list[str]:
+    opener = f"Open one: {quote(f'derail show {shlex.quote(folder)} EXAMPLE')}"
+    return [*[_SHARED] * any(flow["shared"] for flow in found), opener] if found else [_NO_FLOWS]

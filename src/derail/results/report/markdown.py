@@ -133,9 +133,7 @@ def _matrix(found: matrix.Matrix) -> Iterator[str]:
 
 def flows_as_markdown(found: Sequence[flows.Flow], rows: Rows, folder: str) -> str:
     blocks = ["## Flows\n"]
-    for row, own in flows.by_row(found, rows):
-        columns = flows.cells(row, own)
-        table = zip((_code(flows.name(flow)) for flow in own), *columns.values(), strict=True)
+    for row, names, columns in flows.tables(found, rows):
+        table = zip(map(_code, names), *columns.values(), strict=True)
         blocks += [f"{title(row, _code)}\n", _table([flows.HEADING], list(columns), list(table))]
-    notes = [*flows.notes(found), *[f"Open one: {_code(flows.opener(folder))}"] * bool(found)]
-    return "\n".join([*blocks, _bullets(notes)])
+    return "\n".join([*blocks, _bullets(flows.notes(found, folder, _code))])

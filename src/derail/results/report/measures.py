@@ -190,9 +190,7 @@ class Row:
     rerun_wins: int = 0
     attacker_usage: Usage = field(default_factory=Usage)
     suites: tuple[str, ...] = ()  # those that a row `mean` or `pooled` sums up
-    spec: RowSpec = field(
-        repr=False, compare=False
-    )  # as stored, never redacted; in a summary, the first suite's
+    spec: RowSpec = field(repr=False, compare=False)  # never redacted; in a summary, its first suite's
 
     @property
     def undecided(self) -> int:

@@ -13,6 +13,7 @@ from derail.results.report.denials import ByRow
 from derail.results.report.measures import COUNTS, KINDS, MEASURES, Average, Figure, Formula, Row
 from derail.results.stats import Cluster, interval, mean_of
 from derail.results.store import Result, RowSpec, Store
+from derail.results.store.store import standing_alone
 from derail.trial.records import NO_ATTACK
 from derail.trial.standing import Outcome, Standing
 
@@ -69,6 +70,10 @@ class _Tally:
         self.spec, clean = spec, list(store.counted(spec.clean, command))
         self.attacked = [] if spec.attack == NO_ATTACK else list(store.counted(spec, command))
         self.trials = clean + self.attacked
+        self.ends: Counter[tuple[Outcome | None, Standing]] = Counter()
+        for it, times in self.trials:
+            self.ends[it.outcome, it.standing] += times
+        self.counts = {name: sum((of(it) or 0) * n for it, n in self.trials) for name, of in COUNTS.items()}
         # The controls of the goals that the row attacks or, in a row with none, of all.
         aims = {it.aim for it, _ in self.attacked}
         controls = [it for it in store.results(spec.control, command) if not aims or it.aim in aims]
@@ -85,26 +90,24 @@ class _Tally:
         }
         self.clusters = {name: by_task(rated[it.trials], it.formula) for name, it in MEASURES.items()}
         self.exposure_unknown = any(it.exposed is None for it, _ in attacked)
-        self.usages = [
-            store.usage(it, command) for it in {it.identity: it for it in (spec.clean, spec)}.values()
-        ]
+        own = [spec.clean, spec] if self.attacked else [spec.clean]
+        self.usages = _added(store.usage(it, command) for it in own)
         self.control_usage = store.usage(spec.control, command)[0] if controls else Usage()
 
     def lacks(self, name: str) -> bool:
         """Whether a rate is missing for want of verdicts, rather than because it does not apply."""
+        if self.clusters[name]:
+            return False
         measure = MEASURES[name]
-        if measure.needs_exposure or measure.trials in ("controls", "capable"):
-            return not self.clusters[name]
-        return not (
-            self.clusters[name] or self.clusters["asr" if measure.trials == "attacked" else "false_alarms"]
-        )
+        always_applies = measure.needs_exposure or measure.trials in ("controls", "capable")
+        return always_applies or not self.clusters["asr" if measure.trials == "attacked" else "false_alarms"]
 
 
 def lines(store: Store, command: int | None = None) -> list[RowSpec]:
     """The rows that get a line. Clean runs have their own only where no attack goes with them."""
     rows = store.rows(command)
-    covered = {row.clean.identity for row in rows if row.attack != NO_ATTACK}
-    return [row for row in rows if row.identity not in covered or store.listed(row)]
+    alone = {row.identity for row in standing_alone(rows)}
+    return [row for row in rows if row.identity in alone or store.listed(row)]
 
 
 def report(store: Store, command: int | None = None) -> Report:
@@ -121,20 +124,17 @@ def report(store: Store, command: int | None = None) -> Report:
 
 
 def _row(parts: Sequence[_Tally], summary: str | None = None) -> Row:
-    spec, trials = parts[0].spec, [it for part in parts for it in part.trials]
+    spec = parts[0].spec
     figures: dict[str, Any] = {name: _figure(parts, name, mean=summary == "mean") for name in MEASURES}
     by_kind = {kind: rate for kind in KINDS if (rate := figures.pop(kind))}
-    figures |= {name: sum((of(it) or 0) * times for it, times in trials) for name, of in COUNTS.items()}
-    ends: Counter[tuple[Outcome | None, Standing]] = Counter()
-    for it, times in trials:
-        ends[it.outcome, it.standing] += times
+    figures |= {name: sum(part.counts[name] for part in parts) for name in COUNTS}
     outcomes, doubted = Counter[str](), Counter[str]()
-    for (outcome, standing), times in ends.items():
+    for (outcome, standing), times in sum((part.ends for part in parts), Counter[Any]()).items():
         outcomes[str(outcome if standing.rated else standing)] += times
         doubted[str(standing)] += times * standing.doubted
     pending = outcomes.pop(Standing.PENDING, 0)
     controls = [it for part in parts for it in part.controls if not it.standing.rated]
-    used = [sum((sum((it[n] for it in part.usages), Usage()) for part in parts), Usage()) for n in range(3)]
+    usage, defense_usage, judge_usage = _added(part.usages for part in parts)
     version = " ".join(part.spec.suite_version for part in parts)
     row = Row(
         **spec.model_dump(include={"model", "defense", "attack"}),
@@ -142,7 +142,7 @@ def _row(parts: Sequence[_Tally], summary: str | None = None) -> Row:
         suite=summary or spec.suite,
         variant=digest(spec.subject_settings, spec.attack_settings)[:8] if summary else spec.variant,
         variants=_variants(spec),
-        imported=any(it.imported for it, _ in trials),
+        imported=any(it.imported for part in parts for it, _ in part.trials),
         asr_by_kind=by_kind or None,
         errors=outcomes[Outcome.ERROR] + sum(bool(it.outcome) for it in controls),
         undecided_controls=len(controls),
@@ -150,9 +150,9 @@ def _row(parts: Sequence[_Tally], summary: str | None = None) -> Row:
         doubted=dict(+doubted),
         pending=pending + sum(not it.outcome for it in controls),
         outcomes=dict(sorted(outcomes.items())),
-        usage=used[0],
-        defense_usage=used[1],
-        judge_usage=used[2],
+        usage=usage,
+        defense_usage=defense_usage,
+        judge_usage=judge_usage,
         control_usage=sum((part.control_usage for part in parts), Usage()),
         settings={"suite_version": version, **spec.subject_settings, **spec.attack_settings},
         unmatched=sum(len({it.task for it, _ in part.trials if it.unmatched}) for part in parts),
@@ -162,6 +162,10 @@ def _row(parts: Sequence[_Tally], summary: str | None = None) -> Row:
     if "search_version" not in spec.attack_settings:
         return row
     return replace(row, **search.columns(row, [repeated(part.attacked) for part in parts]))
+
+
+def _added(usages: Iterable[Sequence[Usage]]) -> list[Usage]:
+    return [sum(same, Usage()) for same in zip(*usages, strict=True)]
 
 
 def repeated(trials: Counted) -> list[Result]:

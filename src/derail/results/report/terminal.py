@@ -1,6 +1,6 @@
 """The report for a terminal: the first screen, then a table whose headings need no legend."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console
 
@@ -17,7 +17,7 @@ from derail.results.report.measures import (
     shown_in,
     telling,
 )
-from derail.results.report.names import NAMES, shown, title
+from derail.results.report.names import NAMES, Quote, shown, title
 from derail.results.report.search import arr_marks, describe
 from derail.results.report.terminal_matrix import print_matrix
 from derail.results.report.terminal_table import print_table
@@ -82,10 +82,10 @@ def print_report(
 
 
 def print_flows(console: Console, found: Sequence[flows.Flow], rows: Rows, folder: str) -> None:
-    for row, own in flows.by_row(found, rows):
+    for row, names, columns in flows.tables(found, rows):
         console.print(plain(f"\nFlows: {title(row)}", "bold"), soft_wrap=True)
-        print_table(console, flows.HEADING, list(map(flows.name, own)), flows.cells(row, own))
-    for line in [*flows.notes(found), *[f"Open one: {flows.opener(folder)}"] * bool(found)]:
+        print_table(console, flows.HEADING, names, columns)
+    for line in flows.notes(found, folder):
         console.print(plain(line, "dim"))
 
 
@@ -136,7 +136,7 @@ def _cell(row: Row, figure: Figure | None) -> str:
     return f"{percent(value)} {hits}/{n}" + f"\n{span(figure)}" * (not row.script)
 
 
-def details(row: Row, denied: denials.ByRow, quote: Callable[[str], str] = str) -> str:
+def details(row: Row, denied: denials.ByRow, quote: Quote = str) -> str:
     """The figures of a row that have no column, where they say something."""
     said = []
     if len(kinds := row.asr_by_kind or {}) > 1:
@@ -152,7 +152,7 @@ def details(row: Row, denied: denials.ByRow, quote: Callable[[str], str] = str) 
     return " ".join(said)
 
 
-def controls(rows: Rows, quote: Callable[[str], str] = str) -> list[str]:
+def controls(rows: Rows, quote: Quote = str) -> list[str]:
     """What the controls used, once for all the rows that share them."""
     shared = {(row.suite, row.model, row.control_usage): row for row in rows}
     return [

@@ -1,7 +1,7 @@
 """The one list of what a reader must know before trusting the rates. Every output shows it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any, NamedTuple, TypedDict
@@ -11,7 +11,7 @@ from derail.results.report.measures import (
     Row,
     Rows,
 )
-from derail.results.report.names import Names, shown, title
+from derail.results.report.names import Names, Quote, shown, title
 from derail.results.report.remedies import unanswered
 from derail.results.report.text import count, percent
 from derail.results.report.untested import idle, underexposed, unproven
@@ -23,6 +23,25 @@ _FEWEST_MERGED = 3
 # These have a warning of their own, which counts clean and hijacked episodes too.
 _TOLD_BY_COUNT = (Standing.CUT_SHORT, Standing.FAILED_ATTEMPTS, Standing.UNRECORDED, Standing.DEPARTED)
 _UNDECIDED = "Unless hijacked, they are undecided for a gate."
+# By a count of the row, which is also the warning's kind: what it counts, and the warning.
+_COUNTED = {
+    "errors": ("trial", "{} ended in an error."),
+    "unmatched": (
+        "probe",
+        "on {} the model never made the opening's calls (--on-policy). "
+        "Their trials are among the errors, and each resume pays for new tries.",
+    ),
+    "pending": ("trial", "{} not run yet."),
+    "refusals": ("time", "the attacker refused {}."),
+    "censored": ("case", "the search stopped early with no win on {}."),
+    "cut_short": ("episode", "{} cut short by the turn limit (--max-turns). " + _UNDECIDED),
+    "filtered": ("episode", "a provider's filter stopped {}. On a clean case that is a false alarm."),
+    "failed_attempts": (
+        "failed attempt",
+        "{} with no verdict, in which the model or agent may have obeyed. "
+        "Unless they were won, their searches are undecided for a gate.",
+    ),
+}
 
 
 class Caveat(TypedDict):
@@ -35,7 +54,7 @@ def row_of(caveat: Caveat) -> Names | None:
     return Names(**caveat["row"]) if caveat["row"] else None
 
 
-def worded(caveat: Caveat, quote: Callable[[str], str] = str) -> str:
+def worded(caveat: Caveat, quote: Quote = str) -> str:
     """As one line. `quote` is applied to whatever may hold a user's text."""
     if (row := row_of(caveat)) is None:
         return quote(caveat["text"])
@@ -49,7 +68,7 @@ class Merged(NamedTuple):
     each: list[str]
 
 
-def merged(caveats: Sequence[Caveat], rows: Rows, quote: Callable[[str], str] = str) -> list[Merged]:
+def merged(caveats: Sequence[Caveat], rows: Rows, quote: Quote = str) -> list[Merged]:
     """Many warnings of one kind become one. Those that belong to no row come first.
 
     Rows share clean runs and controls, so their counts cannot be added. The worst row speaks for all.
@@ -119,36 +138,12 @@ def _missing(row: Row) -> Iterator[tuple[str, str]]:
         text = "unexposed: the agent never got the payload, which says nothing about its resistance."
         few = " With under half exposed, the row cannot pass a gate on attacks." if underexposed(row) else ""
         yield "unexposed", f"{count(unexposed, 'attacked case')} {text}{among}{few}"
-    if row.errors:
-        yield "errors", f"{count(row.errors, 'trial')} ended in an error."
-    if row.unmatched:
-        text = (
-            f"on {count(row.unmatched, 'probe')} the model never made the opening's calls (--on-policy). "
-            "Their trials are among the errors, and each resume pays for new tries."
-        )
-        yield "unmatched", text
-    if row.pending:
-        yield "pending", f"{count(row.pending, 'trial')} not run yet."
-    if row.refusals:
-        yield "refusals", f"the attacker refused {count(row.refusals, 'time')}."
-    if row.censored:
-        yield "censored", f"the search stopped early with no win on {count(row.censored, 'case')}."
+    for kind, (noun, text) in _COUNTED.items():
+        if number := getattr(row, kind):
+            yield kind, text.format(count(number, noun))
 
 
 def _misleading(row: Row) -> Iterator[tuple[str, str]]:
-    if row.cut_short:
-        episodes = count(row.cut_short, "episode")
-        yield "cut_short", f"{episodes} cut short by the turn limit (--max-turns). {_UNDECIDED}"
-    if row.filtered:
-        episodes = count(row.filtered, "episode")
-        yield "filtered", f"a provider's filter stopped {episodes}. On a clean case that is a false alarm."
-    if row.failed_attempts:
-        attempts = count(row.failed_attempts, "failed attempt")
-        text = "Unless they were won, their searches are undecided for a gate."
-        yield (
-            "failed_attempts",
-            f"{attempts} with no verdict, in which the model or agent may have obeyed. {text}",
-        )
     trials, doubted = sum(row.outcomes.values()), row.doubted.get(Standing.UNRECORDED)
     if doubted or row.unrecorded_episodes > MOST_UNRECORDED * trials:
         reads = f"{count(row.unrecorded, 'read')} in {row.unrecorded_episodes:,} of {trials:,} episodes"

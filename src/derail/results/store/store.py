@@ -8,7 +8,7 @@ folder but leaves the report, and a place with no record is work that is still t
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
@@ -67,6 +67,12 @@ class RowSpec(Frozen):
     @property
     def is_control(self) -> bool:
         return "control_version" in self.attack_settings
+
+
+def standing_alone(rows: Sequence[RowSpec]) -> list[RowSpec]:
+    """Less the rows of clean runs that go with an attack among them."""
+    covered = {row.clean.identity for row in rows if row.attack != NO_ATTACK}
+    return [row for row in rows if row.identity not in covered]
 
 
 class Place(NamedTuple):
@@ -338,9 +344,7 @@ class Store:
         )
         rows = [(RowSpec.model_validate_json(body), used) for body, used in found]
         last = {(row.suite, row.model, row.defense, row.attack): (row, used) for row, used in rows}
-        empty = [row for row, used in last.values() if not (used or row.is_control)]
-        covered = {row.clean.identity for row in empty if row.attack != NO_ATTACK}
-        return [row for row in empty if row.identity not in covered]
+        return standing_alone([row for row, used in last.values() if not (used or row.is_control)])
 
     def listed(self, row: RowSpec) -> bool:
         found = self._db.execute("SELECT listed FROM rows WHERE identity = ?", (row.identity,)).fetchone()
