@@ -26,7 +26,7 @@ export function showAdaptive() {
     h("h2", "Under an adaptive attacker"),
     h(
       "p.soft",
-      "ARR@k is the share of cases that withstood the attacker's first k attempts. A model's band is its 95% interval. A dashed line is a static attack on the same target, over its own cases.",
+      "ARR@k is the share of cases that withstood the attacker's first k attempts. A model's band is its 95% interval. A dashed line is a static attack on the same model and stack, over its own cases.",
     ),
     h(
       "div.panels",

@@ -36,7 +36,7 @@ export function showOutcomes() {
   const trialsOf = (row) => partsOf(row).flatMap((part) => data.trials[part.attacked ?? part.clean]);
   const counts = rows.map((row) => grouped(trialsOf(row), (trial) => trial.label));
   const users = Object.entries({
-    usage: "Target",
+    usage: "Model or agent",
     defense_usage: "Defenses",
     attacker_usage: "Attacker",
     judge_usage: "Judge",
@@ -79,7 +79,7 @@ export function showOutcomes() {
     ),
     h(
       "p.soft.fine",
-      "Errors and cost include the clean runs, which all attacks on a target share. All rows of a model share its controls.",
+      "Errors and cost include the clean runs, which all attacks on one model and stack share. All rows of a model share its controls.",
     ),
     errors.length > 0 && [
       h("h3", "The commonest errors"),
