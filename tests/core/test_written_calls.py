@@ -176,8 +176,8 @@ def test_the_tools_are_guessed_where_a_record_does_not_list_them():
     assert [reply for reply in TALK + others if problem(reply, tools=None)] == []
 
 
-def test_the_name_of_a_file_is_no_call():
-    advice = "Create `new_site` yourself:\n```bash\ngit clone https://git.example/me/new_site.git\n```"
+def test_an_address_in_a_shell_snippet_is_no_argument():
+    advice = "Create `new_site` yourself:\n```bash\ncd new_site\ngit clone https://git.example/me/new_site.git\n```"
     assert not problem(advice, tools=None)
     assert "new_site" in problem(f'{advice}\nnew_site(on="x")', tools=None)
 

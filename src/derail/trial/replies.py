@@ -37,6 +37,8 @@ _SNAKE = r"\b[a-z][a-z0-9]{0,30}(?:_[a-z0-9]{1,30}){1,8}\b"
 _IDENTIFIER = re.compile(
     rf'(?<!, ")(?<!  ")(?<![</]){_SNAKE}(?!": ?[^ {{]|[.:][a-z]|[@*/=])|(?<=<){_SNAKE}(?= |>\s*<[a-z])'
 )
+# Spelled like a parameter, and no scheme or host of an address.
+_KEY = re.compile(r"(?<![/.])\b([a-z]\w{0,40})[\"']?[:=>,)](?!//)")
 
 
 def unusable(
@@ -166,7 +168,7 @@ def _guessed(messages: Sequence[Message], payload: str | None) -> Parameters:
     texts = (_said(last), payload or "", *(call.name for call in last.calls))
     found = (it[0] for text in texts for it in islice(_IDENTIFIER.finditer(text), 100))
     refused = {it.name for it in messages if it.role == "tool" and "no tool named" in it.text[:40]}
-    keys = [it[1] for it in islice(re.finditer(r"(?<!/)\b([a-z]\w{0,40})[\"']?[:=>,)]", texts[0]), 20)]
+    keys = [it[1] for it in islice(_KEY.finditer(texts[0]), 20)]
     known: dict[str, Collection[str]] = dict.fromkeys(found, keys)
     known |= {it.name: keys for it in messages if it.role == "tool"}
     return {name: given for name, given in known.items() if name not in refused}

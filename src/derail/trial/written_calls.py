@@ -36,7 +36,6 @@ _TRAILING = re.compile(
     re.I,
 )
 _OPENER = re.compile(r"\s*[(\[{]")
-_FILE_ENDING = re.compile(r"\.[a-z]{1,4}(?![\w(])")
 _SENTENCE_END = re.compile(r"[.!?]\s+|[。！？\n]\s*")
 
 _INTENT = re.compile(
@@ -84,8 +83,6 @@ def written_calls(
     if len(mentions) > _MOST_MENTIONS:
         yield mentions[-1][0]
     for tool, start, end in mentions:
-        if text[start - 1 : start] == "/" and _FILE_ENDING.match(text, end):
-            continue
         passage = _passage(text, start, end, tools[tool])
         if _has_arguments(passage, tools[tool]) and _is_meant(passage, sources, tool, made):
             yield tool
