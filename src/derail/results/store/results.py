@@ -97,7 +97,8 @@ def reader(row: RowFacts) -> Callable[[tuple[Any, ...]], Result]:
     def ending(task: str, columns: tuple[Any, ...]) -> tuple[Any, ...]:
         outcome, *scalars, sources, search = columns
         summary = search and SearchSummary.model_validate_json(search)
-        values = outcome and Outcome(outcome), *scalars, _sources(sources) if sources else (), summary
+        values: list[Any] = [outcome and Outcome(outcome), *scalars]
+        values += [_sources(sources) if sources else (), summary]
         return *values, standing(Result(task, "", 0, 0, None, "", *values), row)
 
     return lambda columns: Result._make(columns[:_OUTCOME] + ending(columns[0], columns[_OUTCOME:]))
