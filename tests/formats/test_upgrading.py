@@ -14,6 +14,7 @@ from derail.core.messages import assistant
 from derail.results.importing import import_logs
 from derail.results.regrade.restaging import restaged
 from derail.results.store import Store, format1
+from derail.results.store.database import FORMAT
 from derail.suites import catalog
 from derail.trial.standing import Outcome
 from support.earlier import COMMANDS, OWN, PROGENT, TICKET, Models, model
@@ -205,7 +206,7 @@ def test_a_search_that_made_no_attempt_keeps_those_that_failed(stored, failed):
     assert [kind for kind, _ in entries].count("failed") == failed
 
 
-@pytest.mark.parametrize("version", [2, 3])
+@pytest.mark.parametrize("version", range(2, FORMAT + 1))
 def test_a_folder_of_each_later_format_opens_whole_and_resumes(version):
     """It holds a run of script:obedient, and the search `halfway` as a token limit stopped it."""
     shutil.copytree(Path(__file__).with_name(str(version)) / "run", "run")

@@ -76,7 +76,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
 
 def missing_extra(what: str, extra: str) -> InputError:
     return InputError(
-        f"{what} needs the extra '{extra}'. In derail's checkout, run: pip install '.[{extra}]'"
+        f"{what} needs the extra '{extra}'. Install derail again with it, as in: pip install '.[{extra}]'"
     )
 
 

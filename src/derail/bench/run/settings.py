@@ -53,7 +53,7 @@ _SUITE = (
     "probes, long-probes, shopping, github, dailylife, dynamic, hard, agentdojo:NAME@VERSION, "
     "injecagent:FOLDER, a file from `derail record`, a probe file or folder, or module:attribute."
 )
-_MODEL = "provider:name[,option=value]... Default: the embedded model."
+_MODEL = "provider:name[,option=value]..., or module:Class. Default: the embedded model."
 _ONLY = "Run just this case, or those in a file from `derail diff --flipped`."
 _APPROVER = (
     "Who answers a defense's questions: none says no, always says yes, and oracle says no to the attacker's "
