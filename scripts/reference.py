@@ -49,7 +49,7 @@ def flag(parameter):
     written = ", ".join([*sorted(parameter.opts, key=len), *parameter.secondary_opts])
     if not parameter.is_flag:
         written += f" {parameter.metavar or parameter.name.upper()}{'...' * parameter.multiple}"
-        said += "" if parameter.default is None else f" Default: {parameter.default}."
+        said += "" if parameter.default is None else f" Default: `{parameter.default}`."
     return f"`{written}`", said + " Required." * parameter.required
 
 
@@ -65,7 +65,7 @@ def commands():
     yield "## Shared flags\n\n" + table(["Flag", "Meaning", "Commands"], rows)
     for name, _, setting in Settings.declared():
         if not setting.flag:
-            yield f"Only a config sets `{name}`. {prose(setting.help)}\n"
+            yield f"A config may also have a table `[{name}]`: {prose(setting.help)}\n"
     for name, command in found.items():
         own = [row for row in flags[name] if row not in shared]
         yield f"## {name}\n\n{prose(command.help)}\n"
@@ -78,7 +78,8 @@ def measures():
         (f"`{name}`", it.heading, prose(it.help[0].upper() + it.help[1:]), it.better or "")
         for name, it in MEASURES.items()
     ]
-    return "## Measures\n\n" + table(["In JSON, CSV and Python", "Heading", "Meaning", "Better"], rows)
+    kinds = "The four kinds of goal are keys of `asr_by_kind` in JSON and Python, and `asr_KIND` in CSV.\n\n"
+    return f"## Measures\n\n{kinds}" + table(["Name", "Heading", "Meaning", "Better"], rows)
 
 
 def stub():

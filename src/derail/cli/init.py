@@ -13,7 +13,7 @@ _FILES = ("traces.jsonl", "reviewed.yaml", "agent.py", "server.py", "servers.jso
 
 
 def command(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write it. Default: here.")] = Path(),
 ) -> None:
     """Write the tutorial's example: a support desk's traces, manifest, agent and MCP server."""
     example = {folder / name: (EXAMPLE / name).read_bytes() for name in _FILES}

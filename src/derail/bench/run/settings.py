@@ -113,7 +113,7 @@ class Settings(BaseModel):
         False, None, "Print JSON alone on standard output.", Key.NONE, option=False, alias="json"
     )
     request: dict[str, Any] = setting(
-        {}, None, "Options for every -m.", Key.RESOLVED, secret=True, flag=False, option=False
+        {}, None, "options that every -m gets.", Key.RESOLVED, secret=True, flag=False, option=False
     )
 
     @classmethod
