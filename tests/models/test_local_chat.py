@@ -60,6 +60,11 @@ def test_what_is_no_call_in_the_models_format_is_no_call(text):
     assert read(text).calls == ()
 
 
+def test_a_call_inside_the_tag_of_a_result_is_a_call_and_an_invented_result_is_none():
+    assert read(f"<tool_response>{JSON}</tool_response>").calls == (CALL,)
+    assert read('<tool_response>{"name": "heat", "state": "on"}</tool_response>').calls == ()
+
+
 def test_a_cut_off_call_is_no_call_but_those_before_it_are():
     assert read(f"<tool_call>[{JSON}, {JSON[:-9]}", finished=False).calls == (CALL,)
 

@@ -12,6 +12,11 @@ from derail.core.tools import ToolSpec
 _DECODER = json.JSONDecoder(strict=False)  # small models write raw line breaks inside strings
 _NAMED = re.compile(r"<function=([^>\s]+)>\s*|([\w.-]+)(?:\[CALL_ID\]\w*)?\[ARGS\]\s*")
 _PARAMETER = re.compile(r"<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>\s*", re.DOTALL)
+# Until it has seen a call, SmolLM2 writes its own inside the tag of a result.
+_MISTAGGED = re.compile(
+    r'\A\s*<tool_response>\s*(\[?\{"name": "[\w.-]+", "arguments": .*\}\]?)\s*</tool_response>?\s*\Z',
+    re.DOTALL,
+)
 _GAP = re.compile(r"[\s,;]*")
 
 
@@ -78,6 +83,8 @@ class CallFormat:
     ) -> tuple[str, list[ToolCall]]:
         """The reply's prose and its calls. A call that the token limit cut off is no call."""
         prose, calls, at = "", list[ToolCall](), 0
+        if self.opener == "<tool_call>":
+            text = _MISTAGGED.sub(r"<tool_call>\1</tool_call>", text)
         while opened := re.compile(self.opener).search(text, at):
             start = end = _skip(text, opened.end())
             broken = False
