@@ -51,6 +51,9 @@ class Ticket:
 
 
 class Admission(Protocol):
+    def weighs(self, endpoint: Endpoint) -> bool:
+        """Whether a request's size can matter to its admission."""
+
     async def admit(self, endpoint: Endpoint, quote: Quote) -> Ticket:
         """Wait until a request may go. Raises `LimitError` when none may any more."""
 
@@ -123,6 +126,10 @@ class Limits:
     @property
     def spent(self) -> Usage:
         return self.budget.spent
+
+    def weighs(self, endpoint: Endpoint) -> bool:
+        lane = self._lanes.get(endpoint.name)
+        return self.budget.limited or not (lane and lane.replies) or bool(lane.endpoint.tpm or endpoint.tpm)
 
     async def admit(self, endpoint: Endpoint, quote: Quote) -> Ticket:
         if endpoint.name not in self._lanes:

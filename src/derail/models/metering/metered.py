@@ -157,6 +157,8 @@ class Metered:
             await asyncio.sleep(wait)
 
     def _quote(self, request: Request, payer: str) -> Quote:
+        if not self._admission.weighs(self._endpoint):  # measuring renders the whole conversation
+            return Quote(0, 0, self._most_output, payer=payer)
         tokens = request.estimate_tokens()
         most = _most_tokens(request)
         # A look-up in the price table is slow, and some prices rise with the size of the request.

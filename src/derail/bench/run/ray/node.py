@@ -27,6 +27,9 @@ class _DriversGate:
         self._driver = driver
         self._numbers = itertools.count()
 
+    def weighs(self, endpoint: Endpoint) -> bool:
+        return True  # only the driver knows
+
     async def admit(self, endpoint: Endpoint, quote: Quote) -> Ticket:
         number = next(self._numbers)
         try:
