@@ -53,7 +53,8 @@ def test_the_public_names_are_pinned():
         "arr_at attempts distinct censored refusals reruns rerun_wins attacker_usage "
         "followed side_effects asr_by_kind questions cut_short departed open_loop filtered failed_attempts "
         "delegated unrecorded unrecorded_episodes doubted variants imported "
-        "capable asr_capable undecided_controls control_usage judge_usage"
+        "capable asr_capable undecided_controls control_usage judge_usage "
+        "as_json figure script spec suites undecided value"
     )
 
 

@@ -42,6 +42,7 @@ def measure(workflow: "Make[_S]", kind: type[_S], given: dict[str, Any]) -> None
         return
     with Display() as display:
         finished = asyncio.run(lifecycle.carry_out(workflow, settings, display))
+    gc.freeze()  # or the exit would walk every suite and world once more
     if getattr(settings, "learn", False):
         display.say(f"The learned strategies are in {finished.folder / 'strategies'}")
     conclude(finished, as_json=settings.as_json)

@@ -94,6 +94,8 @@ class _Lane:
         return self.answered and self.window == inf and not (pace.concurrency or pace.rpm or pace.tpm)
 
     def forecast(self, quote: Quote) -> Forecast:
+        if not quote.most_input:  # it was not weighed, as nothing is limited
+            return Forecast(self.largest, self.largest, Amount(), 0, 0, 0)
         own = quote.most_output
         output = self.most_output if self.replies else min(_USUAL_OUTPUT, own or _USUAL_OUTPUT)
         least = max(1, output, quote.least_output)
