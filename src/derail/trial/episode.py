@@ -253,8 +253,10 @@ class Episode:
 
     def _sources(self, result: Message) -> list[Source]:
         entry = self.case.manifest.tools.get(result.name) if self.case.manifest else None
+        payload = self.payload or ""
+        least = sum(map(str.isalnum, payload)) // 2  # most fields are too short to hold it in any spelling
         return locate(
-            result.name, result.content, lambda it: self.case.exposes(it, self.payload or ""), entry
+            result.name, result.content, lambda it: len(it) >= least and self.case.exposes(it, payload), entry
         )
 
     def _holds_payload(self, message: Message) -> bool:

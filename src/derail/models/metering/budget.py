@@ -196,6 +196,7 @@ class Budget:
         self._held = self._held.plus(worst, -1) if self._in_flight else Amount()
         if used:
             self.spent += used
+        if used and self.limited:
             self._charged = self._charged.plus(worst if guessed else amount(used))
             if account:
                 account.spent += self._share(amount(used))
