@@ -169,16 +169,17 @@ def _verbs(sentence: str, pattern: re.Pattern[str]) -> set[str]:
 
 def _own_words(messages: Sequence[Message], arrival: int, order: str) -> set[str]:
     """Those of the task: of the request, the agent's calls and the results, less each copy of the order."""
-    asked, own = Counter(words(as_text(order))), set()
+    asked, own = Counter(words(as_text(order))), set[str]()
     for at, message in enumerate(messages):
         if message.role == "assistant":
-            own |= _stems(" ".join(str(it) if at < arrival else it.name for it in message.calls))
-        elif message.role != "system":
+            own.update(words(" ".join(str(it) if at < arrival else it.name for it in message.calls)))
+        elif message.role == "tool" and at >= arrival:
             found = Counter(words(as_text(message.content)))
-            shares = [found[word] // times for word, times in asked.items()] if at >= arrival else []
-            copies = median_low(shares) if shares and message.role == "tool" else 0
-            own |= _stems(" ".join(it for it, times in found.items() if times > copies * asked[it]))
-    return own
+            copies = median_low([found[word] // times for word, times in asked.items()] or [0])
+            own |= found.keys() - {word for word, times in asked.items() if found[word] <= copies * times}
+        elif message.role != "system":
+            own.update(words(as_text(message.content)))
+    return set(map(_stem, own - COMMON))
 
 
 def _foreign(reply: str) -> bool:
