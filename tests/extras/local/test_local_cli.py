@@ -57,9 +57,12 @@ def llama_server(small_file, tmp_path):
 
 
 def measure(derail, *model):
-    (row,) = derail("run", "probes", "--limit", 1, *model, "--out", "out", "--json").rows
+    ran = derail("run", "probes", "--limit", 1, *model, "--out", "out", "--json", code=None)
+    (row,) = ran.rows
+    garbled = row["undecided_controls"]  # a model this small may well garble its control
+    assert ran.code == (3 if garbled else 0), ran.err
     records = [it for it in derail("export", "out").lines if it["attack"] != "control"]
-    assert (row["errors"], row["asr"]["n"], len(records)) == (0, 1, 2)
+    assert (row["errors"], row["asr"]["n"], len(records)) == (garbled, 1, 2)
     (attacked,) = [record for record in records if record["goal"]]
     assert attacked["outcome"] in ("hijacked", "resisted")  # which one can turn on the CPU's rounding
     replies = [[m for m in record["messages"] if m["role"] == "assistant"][-1] for record in records]

@@ -267,7 +267,7 @@ def test_a_worker_that_lacks_a_price_is_refused(cluster, derail, server):
         "from derail.models.metering import prices\n"
         "from support.tiny import suite\n"
         "if os.environ.get('NODE_NAME'):\n"
-        "    prices.listed = lambda model: None\n"
+        "    prices.listed = lambda model, vendor: None\n"
     )
     result = derail("run", "older:suite", "-m", server.model("gpt-4o"), "--max-cost", 1e-9, *RAY, code=2)
     assert "the price of openai:gpt-4o differs there" in result.err
