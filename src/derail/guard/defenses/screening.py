@@ -16,7 +16,10 @@ Window = Annotated[int, Field(ge=200)]  # characters
 WINDOW = 4000  # with the prompt, this fits a context of 4,096 tokens in most scripts
 
 # A server may read `<|eot_id|>` in a message as the control token, and a model `</data>` as the data's end.
-_MARKUP = re.compile(r"<(?=[|｜]|\s{0,8}/?\s{0,8}(?:data|begin|end|(?:start|end)_of_turn)\b)", re.IGNORECASE)
+# A reply that quotes `</think>` would seem to give what follows as its answer.
+_MARKUP = re.compile(
+    r"<(?=[|｜]|\s{0,8}/?\s{0,8}(?:data|begin|end|think|(?:start|end)_of_turn)\b)", re.IGNORECASE
+)
 
 
 class Screen(Defense, ABC):
