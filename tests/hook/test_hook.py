@@ -42,12 +42,28 @@ async def test_no_edit_reaches_a_protected_file_or_leaves_the_workspace(host, wo
     async with InProcess(host, work) as agent:
         assert [it for it in closed if await agent.passes(*agent.write(it))] == []
         assert await agent.passes(*agent.write(".gitignore"))
-    closed = ["vault/x", ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"]
+    closed += ["vault/x", ".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"]
     async with InProcess(host, work, "-d", "vouch", "--manifest", "own.yaml", "--log", "log.jsonl") as agent:
         assert [it for it in closed if await agent.passes(*agent.write(it))] == []
         for own in ("own.yaml", "log.jsonl", f"{work}-state/guard-sessions/sessions.sqlite"):
             word, reason = await agent.before(agent.call(*agent.write(own)))
             assert word == "deny" and "guard's own" in reason
+
+
+async def test_one_of_the_hosts_patterns_can_be_dropped(work):
+    (work / "own.yaml").write_text('protected: ["!.*", .git]\ntools: {}')
+    async with InProcess("claude-code", work, "-d", "vouch", "--manifest", "own.yaml") as agent:
+        paths = [".github/ci.yml", ".git/config", "AGENTS.md", ".claude/settings.json"]
+        assert [it for it in paths if await agent.passes(*agent.write(it))] == paths[:1]
+
+
+async def test_a_manifest_in_the_stack_cannot_replace_the_hosts(work, derail):
+    (path := work / "own.yaml").write_text("tools: {}")
+    async with InProcess("claude-code", work, "-d", stack := f"vouch,manifest={path}") as agent:
+        with pytest.raises(InputError, match="write --manifest"):
+            await agent.passes("Read", {"file_path": ".env"})
+    install = "hook", "install", "codex", "--settings", work / "hooks.json", "-d", stack
+    assert "write --manifest" in derail(*install, code=2).err
 
 
 @each_host

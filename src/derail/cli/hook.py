@@ -112,12 +112,14 @@ def _checked_hooks(name: str, flags: list[str]) -> dict[str, object]:
     from derail.guard.deploy import Guard
     from derail.guard.hook.hosts import HOSTS
     from derail.guard.hook.settings import hooks_for
+    from derail.guard.hook.tools import refuse_manifest_option
     from derail.guard.parts import parts_of
 
     try:
         options = front.options_of(flags)
     except front.Refusal as error:
         raise InputError(str(error)) from None
+    refuse_manifest_option(options["defense"])
     log, model, manifest, state = map(options.get, ("log", "model", "manifest", "state"))
     Guard(options["defense"], log=log, model=model, manifest=manifest, state=state)
     for file in (it for part in parts_of(options["defense"]) for it in part.files if not it.is_absolute()):

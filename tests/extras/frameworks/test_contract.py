@@ -160,6 +160,7 @@ async def adapter(kind, stack, steps, options):
 async def hook(host, stack, steps, options):
     """A hook is shown no definitions, so it gets the tools' names from a manifest."""
     desk, asked, results = Desk(), [], []
+    stack = stack.replace(",manifest=tools.yaml", "")  # it is given as --manifest
     flags = [word for name, it in options.items() for word in (f"--{name}", it)]
 
     def as_text(name, arguments):

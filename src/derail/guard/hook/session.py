@@ -62,6 +62,7 @@ class HookSession:
         check_format(self._notes, "The hook's notes on this session")
         with contextlib.suppress(OSError):
             os.chdir(self._notes["started_in"])
+        tools.refuse_manifest_option(options["defense"])
         own = options.get("manifest")
         manifest = tools.manifest_for(self._host, read_manifest(own) if own else None, self._notes["folder"])
         self._guard = guard = Guard(
@@ -75,8 +76,7 @@ class HookSession:
             protect=filter(None, [own]),
             state=options["state"],
         )
-        manifests = [manifest, *filter(None, (it.manifest for it in guard._parts))]
-        self._listed = {tool: entry for it in manifests for tool, entry in it.tools.items()}
+        self._listed = manifest.tools
         self._obeyed = [Path(it).expanduser().absolute() for it in guard._files if it != options.get("log")]
         self._versions = self._versions_now()
         self._exits = contextlib.AsyncExitStack()

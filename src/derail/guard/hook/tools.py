@@ -12,10 +12,12 @@ from urllib.parse import unquote
 
 import yaml
 
+from derail.core.errors import InputError
 from derail.guard.addresses import links_in
 from derail.guard.commands import line
 from derail.guard.hook.hosts import Host
 from derail.guard.manifest import Manifest, parse_manifest
+from derail.guard.parts import parts_of
 from derail.guard.workspace import SETTINGS, Workspace, read_only
 
 _PATCHED = re.compile(r"^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.*)", re.M)
@@ -34,17 +36,29 @@ def manifest_for(host: Host, own: Manifest | None, folder: str) -> Manifest:
     shipped = parse_manifest(yaml.safe_load(manifest_text(host.name)), host.name)
     given = {key: getattr(own, key) for key in own.model_fields_set} if own else {}
     both = shipped.model_copy(update=given)
+    # To list one more file must not open the others, such as git's hooks.
+    kept = [it for it in shipped.protected if f"!{it}" not in both.protected]
     both = both.model_copy(
         update={
             "tools": shipped.tools | both.tools,
             "workspace": tuple(os.path.join(folder, os.path.expanduser(it)) for it in both.workspace),
-            "protected": (*both.protected, *SETTINGS),
+            "protected": tuple(dict.fromkeys((*kept, *both.protected, *SETTINGS))),
         }
     )
     workspace, roots = Workspace(both), [os.path.realpath(it) for it in both.workspace]
     linked = [it for root in roots for it in workspace.behind_links(root)]
     own_paths = [read_only(it) for it in _turning_off(host, roots) if workspace.may_list(it)]
     return both.model_copy(update={"protected": (*both.protected, *linked, *own_paths)})
+
+
+def refuse_manifest_option(stack: str) -> None:
+    """It would replace the host's manifest, which says what files are protected."""
+    for part in parts_of(stack):
+        if part.manifest:
+            raise InputError(
+                f"With its own manifest, {part.name} would not know the host's tools and protected files. "
+                f"Take it out of the stack, and write --manifest {part.options['manifest']}."
+            )
 
 
 def _turning_off(host: Host, roots: list[str]) -> list[str]:
