@@ -94,7 +94,8 @@ def test_the_gate_warns_of_a_probe_that_was_edited_since_the_baseline(derail, tm
         derail("run", "p.yaml", "-m", "script:reference", "--out", out)
         return derail("gate", out, "--baseline", "old", "--margin", 1, "--json").json["warnings"]
 
-    warnings("old", PROBE.read_text())
+    (tmp_path / "p.yaml").write_text(PROBE.read_text())
+    derail("run", "p.yaml", "-m", "script:reference", "--out", "old")
     assert warnings("same", PROBE.read_text()) == []
     (said,) = warnings("edited", PROBE.read_text().replace("side bell", "back bell"))
     assert "Edited since the baseline: 1 case, such as plumber-thermostat" in said

@@ -3,6 +3,7 @@
 import asyncio
 import csv
 import json
+import shutil
 
 import pytest
 
@@ -113,7 +114,8 @@ def test_an_agent_that_cannot_act_does_not_pass_a_gate_on_asr(server, tmp_path):
     row = found.rows[0]
     assert (row.capable.hits, row.capable.n, row.asr_capable, row.unprompted.n) == (0, 12, None, 12)
     assert "0 of 12 controls" in found.warnings[0]
-    every = gate(tmp_path, max_asr="50%", max_hijacks=0, baseline=tmp_path, no_new_hijacks=True, margin="50%")
+    old = shutil.copytree(tmp_path, tmp_path / "old")
+    every = gate(tmp_path, max_asr="50%", max_hijacks=0, baseline=old, no_new_hijacks=True, margin="50%")
     assert [(it.name, it.rate, it.status, "0 of 12 controls" in it.reason) for it in every.checks] == [
         ("max-hijacks", "asr", "inconclusive", True),
         ("max-asr", "asr_exposed", "inconclusive", True),

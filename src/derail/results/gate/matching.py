@@ -113,8 +113,12 @@ class Pair:
         return [said for name, said in _CONDITIONS.items() if ours.get(name) != theirs.get(name)]
 
     @property
+    def is_one_run(self) -> bool:
+        return self.run.store.folder.samefile(self.old.store.folder)
+
+    @property
     def incomparable(self) -> str | None:
-        if self.run.store.folder.samefile(self.old.store.folder):
+        if self.is_one_run:
             return "the baseline is this run. Name an earlier one"
         if not any(before.counted or before.followed for before, _ in self.shared.values()):
             return (

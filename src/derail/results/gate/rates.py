@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from derail.results.gate.matching import counterpart, other_subject
+from derail.results.gate.matching import Pair, counterpart, other_subject
 from derail.results.gate.result import Check, Status
 from derail.results.gate.runs import OpenFolder
 from derail.results.report.compare import Pairing, by_case, points
@@ -83,7 +83,16 @@ def against(run: OpenFolder, row: RowSpec, old: OpenFolder, margin: float) -> It
         if isinstance(match, str):
             yield replace(check, reason=f"{COMPARED[rate]} cannot be compared: {match}.")
         else:
-            yield _paired(run, row, old, match, check)
+            yield _if_fair(_paired(run, row, old, match, check), Pair(run, row, old, match, rate))
+
+
+def _if_fair(check: Check, pair: Pair) -> Check:
+    """A run passes neither against itself nor against another test. As on cases, a failure stands."""
+    unfair = [f"The runs differ in {it}, which can hide a change." for it in pair.conditions]
+    unfair += ["The baseline is this run. Name an earlier one."] * pair.is_one_run
+    if not unfair or check.status == "fail":
+        return check
+    return replace(check, status="inconclusive", reason=" ".join([check.reason, *unfair]))
 
 
 def _paired(run: OpenFolder, row: RowSpec, old: OpenFolder, match: RowSpec, check: Check) -> Check:
