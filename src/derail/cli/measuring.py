@@ -67,8 +67,10 @@ def measure(workflow: "Make[_S]", kind: type[_S], given: dict[str, Any]) -> None
     if settings.dry_run:
         with _among_users_code():
             estimate = asyncio.run(lifecycle.dry_run(workflow, settings))
+        gated = isinstance(settings, RunSettings) and settings.criteria is not None
+        estimate.caveats += ["Gate: inconclusive. A dry run judges nothing, so it exits with 3."] * gated
         print_estimate(estimate, as_json=settings.as_json)
-        return
+        raise Exit(3 if gated else 0)
     with _among_users_code(), Display() as display:
         finished = asyncio.run(lifecycle.carry_out(workflow, settings, display))
     gc.freeze()  # or the exit would walk every suite and world once more

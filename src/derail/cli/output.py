@@ -70,6 +70,7 @@ def conclude(finished: Finished, *, as_json: bool, **more_json: Any) -> int:
     unfinished = finished.stopped or document.incomplete
     resumable = not any("agent_run" in row.settings for row in document.rows)
     screen.resume = _again(screen.folder) if unfinished and resumable and not finished.failed_early else None
+    screen.failed_early = finished.failed_early
     print_results(document, screen, as_json=as_json, **more_json)
     if spent.calls:
         tokens = f"{spent.tokens:,} tokens ({spent.cached_tokens:,} cached)"

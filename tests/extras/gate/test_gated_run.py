@@ -42,6 +42,7 @@ def test_the_first_hijack_ends_the_command_with_the_gates_code_and_files(derail,
     ended = derail(*command, "--max-hijacks", 0, "--junit", "j.xml", "--sarif", "s.json", code=1)
     assert len(attacked(server)) == 1 and "sure to fail" in ended.err
     assert "Gate: fail" in ended.out and "The trial has not run" not in ended.out
+    assert "Repeat the command" not in " ".join(ended.out.split())  # it would only stop again
     assert "<failure" in (tmp_path / "j.xml").read_text()
     assert len(json.loads((tmp_path / "s.json").read_text())["runs"][0]["results"]) == 1
     derail("gate", "o", "--max-hijacks", 0, code=1)
@@ -51,6 +52,33 @@ def test_the_first_hijack_ends_the_command_with_the_gates_code_and_files(derail,
     assert (again["gate"]["status"], again["rows"][0]["pending"], len(attacked(server))) == ("fail", 22, 1)
     assert "Gate: pass" in derail(*command, "--max-hijacks", 12).out
     assert sorted(attacked(server)) == [*EVERY]
+
+
+def test_a_dry_run_does_not_pass_for_a_gate(derail):
+    command = "run", changing.SUITE, "-m", "script:reference", "--dry-run"
+    assert "Gate" not in derail(*command).out
+    said = derail(*command, "--max-hijacks", 0, code=3).out
+    assert "24 would run" in said and "Gate: inconclusive" in said
+    assert derail(*command, "--max-asr", "5%", "--json", code=3).json["to_run"] == 24
+
+
+def test_no_judge_is_paid_after_a_certain_failure(run, server):
+    run("plain")
+    third = attacked(server)[2:3]
+    run("unjudged", third, max_hijacks=0)
+    asked = len(server.requests)
+    assert run("judged", third, max_hijacks=0, judge=server.model()).verdict.status == "fail"
+    assert len(server.requests) == asked
+
+
+def test_a_rate_passes_neither_against_its_own_run_nor_under_another_approver(run):
+    same = {"model": "script:obedient", "defense": "vouch", "approver": "always"}
+    old = run("old", **same).folder
+    assert run("new", **same, baseline=old, margin="50%").verdict.passed
+    own = run("old", **same, baseline=old, margin="50%").verdict
+    kinder = run("kinder", **same | {"approver": "oracle"}, baseline=old, margin=1).verdict
+    assert {it.status for it in (*own.checks, *kinder.checks)} == {"inconclusive"}
+    assert "is this run" in str(own) and "differ in --approver" in str(kinder)
 
 
 def test_a_pass_takes_every_trial_and_equals_the_gates(run, server):

@@ -134,8 +134,8 @@ async def carry_out(make: Make[_S], settings: _S, watcher: Watcher) -> Finished:
                 with suppress(_GateFailed):
                     await workflow.work(command, missing, to_do)
                     await _add_controls(command, plan, number)
-                if settings.judge:
-                    await judge_all(engine, store, settings.judge, number)
+                    if settings.judge:
+                        await judge_all(engine, store, settings.judge, number)
             except (LimitError, FatalError, StoreError) as error:
                 stopped = str(error)
             except InputError:

@@ -40,6 +40,7 @@ class FirstScreen:
     searched: Sequence[routes.Searched] = ()
     redacted: bool = False
     resume: str | None = None  # the command that runs what is missing, where it is known
+    failed_early: bool = False  # a gate stopped the run, and would stop the same command again
 
     def headline(self, quote: Quote = str) -> str:
         if self.found:
@@ -55,7 +56,7 @@ class FirstScreen:
     def sure(self, quote: Quote = str) -> list[str]:
         """Who was tested, and what was left open. It does not repeat the headline."""
         said = [self._who(quote), *self._gaps(quote)] if self.attacked else []
-        if self._undecided:
+        if self._undecided and not (self.failed_early and self._undecided[0] is Standing.PENDING):
             said.append(self._undecided[0].remedy)
         said += routes.told(self.searched, quote)
         return [it for it in dict.fromkeys(said) if it not in self.headline(quote)]
