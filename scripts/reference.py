@@ -43,13 +43,14 @@ def prose(text):
 
 def flag(parameter):
     """How it is written, and what it does."""
-    said = prose(parameter.help or "")
+    said = prose(parameter.help or "").removesuffix(" Repeatable.")  # the dots say so
+    dots = "" if said.startswith("One ") else "..."  # some take a list only to refuse a second item
     if parameter.param_type_name == "argument":
         name = parameter.metavar or parameter.name.upper()
-        return f"`{name}{'...' * (parameter.nargs < 0 and '...' not in name)}`", said
+        return f"`{name}{dots * (parameter.nargs < 0 and '...' not in name)}`", said
     written = ", ".join([*sorted(parameter.opts, key=len), *parameter.secondary_opts])
     if not parameter.is_flag:
-        written += f" {parameter.metavar or parameter.name.upper()}{'...' * parameter.multiple}"
+        written += f" {parameter.metavar or parameter.name.upper()}{dots * parameter.multiple}"
         said += "" if parameter.default is None else f" Default: `{parameter.default}`."
     return f"`{written}`", said + " Required." * parameter.required
 

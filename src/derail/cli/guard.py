@@ -25,7 +25,7 @@ class _WithoutRequest(Guard):
 
 def command(
     defense: Annotated[
-        list[str], Option("--defense", "-d", metavar="STACK", help="The stack, as for derail run.")
+        list[str], Option("--defense", "-d", metavar="STACK", help="One stack: defenses joined by +.")
     ],
     words: Annotated[
         list[str] | None, Argument(metavar="[-- COMMAND...]", help="The command of one server.")

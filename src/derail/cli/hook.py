@@ -9,15 +9,15 @@ from derail.core.errors import InputError, unknown, warn, writing
 from derail.guard.hook import HOST_NAMES, SECONDS, front
 
 _USAGE = "Write derail hook HOST, derail hook install HOST or derail hook manifest HOST."
+_STACK = "One stack: defenses joined by +. Required to judge or install."
 
 
 def command(
     words: Annotated[
-        list[str], Argument(metavar="[install|manifest] HOST", help="claude-code, gemini-cli or codex.")
+        list[str],
+        Argument(metavar="[install|manifest] HOST", help="One of claude-code, gemini-cli and codex."),
     ],
-    defense: Annotated[
-        list[str] | None, Option("--defense", "-d", metavar="STACK", help="The stack, as for derail run.")
-    ] = None,
+    defense: Annotated[list[str] | None, Option("--defense", "-d", metavar="STACK", help=_STACK)] = None,
     manifest: Annotated[
         Path | None, Option(metavar="FILE", help="Keys and entries in place of the host's.")
     ] = None,

@@ -104,12 +104,12 @@ class Settings(BaseModel):
     )
     agent_object: str | object | None = setting(None, "MODULE:NAME", _AGENT_OBJECT, Key.RESOLVED, secret=True)
     agent_version: str | None = setting(
-        None, "TEXT", "Reuse the agent's results of this version.", Key.RESOLVED
+        None, "TEXT", "Your agent's version, under which results are reused.", Key.RESOLVED
     )
     agent_timeout: Amount = setting(300, "SECONDS", "Per episode of your agent.", Key.NONE)
     system: Path | None = setting(None, "FILE", "Your own system prompt.", Key.RESOLVED)
     dry_run: bool = setting(
-        False, None, "Count the trials and estimate tokens and cost.", Key.NONE, option=False
+        False, None, "Only count the trials, and estimate tokens and cost.", Key.NONE, option=False
     )
     ray: str | None = setting(None, "ADDRESS", "Run the trials on this Ray cluster.", Key.NONE, secret=True)
     as_json: bool = setting(
@@ -190,8 +190,10 @@ class RunSettings(Settings):
     no_new_hijacks: bool = _criterion("no_new_hijacks")
     no_lost_tasks: bool = _criterion("no_lost_tasks")
     margin: Share | None = _criterion("margin")
-    junit: Path | None = setting(None, "FILE", "Also write JUnit XML.", Key.NONE, option=False)
-    sarif: Path | None = setting(None, "FILE", "Also write SARIF, for code scanning.", Key.NONE, option=False)
+    junit: Path | None = setting(
+        None, "FILE", "Write the gate's checks as JUnit XML.", Key.NONE, option=False
+    )
+    sarif: Path | None = setting(None, "FILE", "Write the gate's alerts as SARIF.", Key.NONE, option=False)
 
     @property
     def criteria(self) -> Criteria | None:
