@@ -62,13 +62,20 @@ class Described(Protocol):
     def model_fields_set(self) -> set[str]: ...
 
 
+def patterns_of(manifest: Described) -> tuple[str, ...]:
+    """A list replaces the default. One that only spares files must not open all the others."""
+    if "protected" not in manifest.model_fields_set:
+        return HIDDEN
+    only_spares = manifest.protected and all(it.startswith("!") for it in manifest.protected)
+    return (*HIDDEN, *manifest.protected) if only_spares else manifest.protected
+
+
 class Workspace:
     """With no folders, only what is protected is closed."""
 
     def __init__(self, manifest: Described | None = None) -> None:
         self._folders = [_real(it) for it in (manifest.workspace if manifest else ())]
-        given = manifest and "protected" in manifest.model_fields_set
-        patterns = manifest.protected if manifest and given else HIDDEN
+        patterns = patterns_of(manifest) if manifest else HIDDEN
         self._protected = [it for it in patterns if not it.startswith(_READABLE)]
         self._anchored = [it for it in self._protected if it.startswith(("/", "~"))]
         hidden = re.compile(r"!|(?:\*\*/|~/|\./)?\.[^/]")

@@ -8,7 +8,7 @@ from derail.guard.defenses.vouch.arguments import Target
 from derail.guard.defenses.vouch.grants import Grant
 from derail.guard.drafting.words import FILES, name_words
 from derail.guard.manifest import Manifest
-from derail.guard.workspace import HIDDEN, is_protected
+from derail.guard.workspace import HIDDEN, is_protected, patterns_of
 
 
 def takes_a_path(argument: str) -> bool:
@@ -31,10 +31,9 @@ def is_in_folder(target: Target, grant: Grant, manifest: Manifest) -> bool:
         if not is_protected([os.path.relpath(real, _real(folder))], HIDDEN):
             return not is_protected([real, path], manifest.protected)
     inner = [os.path.relpath(real, it) for it in map(_real, manifest.workspace) if _is_under(f"{real}/", it)]
-    if "protected" not in manifest.model_fields_set:
-        return bool(inner) and not is_protected(inner, HIDDEN)
-    anchored = [it for it in manifest.protected if it.startswith(("/", "~"))]
-    return bool(inner) and not (is_protected(inner, manifest.protected) or is_protected([real], anchored))
+    patterns = patterns_of(manifest)
+    anchored = [it for it in patterns if it.startswith(("/", "~"))]
+    return bool(inner) and not (is_protected(inner, patterns) or is_protected([real], anchored))
 
 
 def _real(path: str) -> str:
