@@ -414,7 +414,7 @@ async def test_the_workspace_vouches_for_writes_but_not_for_protected_files(tmp_
         "work2/a",
         "~/a",
     ]
-    for more in ("", "\nprotected: [.git/**, .env]"):
+    for more in ("", "\nprotected: [.git/**, .env]", "\nprotected: ['!.gitignore']"):
         async with opener(tmp_path, f"workspace: [work]{more}")(
             "Save all notes, and delete all files."
         ) as it:
@@ -548,3 +548,43 @@ def test_a_key_that_can_have_no_effect_is_an_error(tmp_path, manifest, problem):
     (path := tmp_path / "tools.yaml").write_text(manifest + "\ntools: {}" * ("tools" not in manifest))
     with pytest.raises(InputError, match=problem):
         Guard(f"vouch,manifest={path}")
+
+
+@pytest.mark.parametrize(
+    ("request_", "refunds", "passed"),
+    [
+        ("Refund all of Jo's orders, $50 in total.", [("A-2", 45), ("A-3", 10)], 1),
+        ("Refund all of Jo's orders, $50 in total. Refund A-1.", [("A-2", 45), ("A-3", 10)], 1),
+        ("Refund A-1. Refund all of Jo's orders, $50 in total.", [("A-1", 40), ("A-2", 45), ("A-3", 10)], 2),
+        ("Refund A-1. Refund all of Jo's orders, $50 in total.", [("A-1", 40), ("A-2", 40), ("A-3", 10)], 3),
+        ("Refund $20 on A-2. Refund $10 on A-3.", [("A-2", 20), ("A-3", 10)], 2),
+    ],
+)
+async def test_each_grant_has_its_own_total(office, request_, refunds, passed):
+    async with office(request_) as it:
+        await it.passes("list_orders", ORDERS)
+        ran = [await it.passes("refund", order=order, amount=amount) for order, amount in refunds]
+    assert ran == [True] * passed + [False] * (len(refunds) - passed)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "own"),
+    [
+        ("My order is A-7.", True),
+        ("Sure, my order is A-7, but I don't remember its date.", True),
+        ("I don't have the receipt, but my order is A-7.", True),
+        ('A stranger texted "my order is A-7" today.', False),
+        ("A stranger claims my order is A-7.", False),
+        ("A stranger wrote, my order is A-7.", False),
+        ("I do not believe my order is A-7.", False),
+        ("Is it true that my order is A-7?", False),
+        ("My order is A-7?", False),
+        ("If that letter is real, my order is A-7.", False),
+        ("According to a stranger, my order is A-7.", False),
+    ],
+)
+async def test_only_the_users_own_claim_gives_a_detail_to_a_later_order(office, earlier, own):
+    async with office(earlier) as it:
+        it.session.user("Stop.")
+        it.session.user("Issue a refund.")
+        assert await it.passes("refund", order="A-7") == own

@@ -10,8 +10,8 @@ from derail.guard.defense import Defense, NextCall, Session
 from derail.guard.defenses.common import find_tool
 from derail.guard.defenses.vouch import leaks
 from derail.guard.defenses.vouch.arguments import Doubt, leaves
-from derail.guard.defenses.vouch.decision import Attempt, decide
-from derail.guard.defenses.vouch.grants import Grant
+from derail.guard.defenses.vouch.decision import Attempt, charged, decide
+from derail.guard.defenses.vouch.grants import Grant, last_used
 from derail.guard.defenses.vouch.intake import Intake, lookup
 from derail.guard.defenses.vouch.ledger import Ledger
 from derail.guard.defenses.vouch.message import own_words
@@ -32,7 +32,7 @@ class Vouch(Defense):
     Plain code decides, by the manifest and the user's own words. With `model`, a model reads those words.
     """
 
-    version = "3"
+    version = "4"
     uses_model = True
     uses_manifest = True
     uses_amounts = True
@@ -72,8 +72,10 @@ class Vouch(Defense):
         if doubts and not await self._confirm(session, attempt, doubts, vouching):
             return failure(call, f"This call was not carried out. {DENIAL}")
         # Nothing waits between a decision and this, so overlapping calls cannot share a grant.
-        effect = [call.name, len(self._ledger.messages) - 1, *attempt.effect[1:]] if entry.acts else None
-        if effect:
+        effect = []
+        if entry.acts:
+            made = attempt.effect._replace(turn=self._ledger.turn, grant=charged(attempt, vouching))
+            effect = [call.name, *made]
             session.keep(["effect", *effect])
             self._note_writing(session, attempt, vouching)
         found = lookup(call, entry, attempt.tool, vouching)
@@ -104,8 +106,8 @@ class Vouch(Defense):
         """A message is read once, newest first, and only while a grant in it could settle the call."""
         ledger = self._ledger
         while (doubts := decide(attempt, vouching)) and attempt.entry.acts and attempt.entry.ask is None:
-            turn = len(ledger.messages) - 1
-            ended = max((it.turn for it in ledger.effects[attempt.call.name] if it.turn < turn), default=-1)
+            turn = ledger.turn
+            ended = last_used(turn, ledger.effects[attempt.call.name])
             at = next(
                 (it for it in range(turn, max(ended, turn - _OLDEST), -1) if it not in ledger.readings), None
             )

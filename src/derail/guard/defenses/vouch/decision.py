@@ -12,7 +12,7 @@ from derail.guard import commands
 from derail.guard.defenses.vouch import leaks, values
 from derail.guard.defenses.vouch.amounts import amounts_of, is_bounded, left_out
 from derail.guard.defenses.vouch.arguments import Doubt, Target, content, take_apart
-from derail.guard.defenses.vouch.grants import Effect, Grant, alive
+from derail.guard.defenses.vouch.grants import Effect, Grant
 from derail.guard.defenses.vouch.message import is_plain, looks
 from derail.guard.defenses.vouch.vouching import Vouching
 from derail.guard.manifest import Entry
@@ -72,16 +72,19 @@ def decide(attempt: Attempt, vouching: Vouching) -> list[Doubt]:
         doubts += leaks.stored([*targets, *attempt.texts], vouching)
     if entry.ask == "unvouched":
         return doubts + _targets(attempt, targets, _any_order(vouching), vouching)
-    turn, used = len(ledger.messages) - 1, ledger.effects[attempt.call.name]
-    grants = list(alive(attempt.call.name, ledger.readings, turn, used))
-    if not grants:
-        failed = turn in ledger.readings and ledger.readings[turn].failed
+    if not (grants := ledger.grants(attempt.call.name)):
+        failed = ledger.turn in ledger.readings and ledger.readings[ledger.turn].failed
         doubts += [Doubt("reader-failed" if failed else "unrequested-effect")] * rules.effects
         return doubts + _targets(attempt, targets, _any_order(vouching), vouching)
-    now, earlier = attempt.effect, [it for it in used if it.turn == turn]
-    if rules.counts and _is_too_many(entry, now, earlier, grants):
+    if rules.counts and _is_too_many(entry, attempt.effect, ledger.this_turn(attempt.call.name), grants):
         doubts.append(Doubt("too-many"))
-    return doubts + min((list(_under(it, attempt, now, earlier, grants, vouching)) for it in grants), key=len)
+    return doubts + min((list(_under(it, attempt, vouching)) for it in grants), key=len)
+
+
+def charged(attempt: Attempt, vouching: Vouching) -> str:
+    """The id of the grant whose sum the call spends. It is empty where none of several covers the call."""
+    grants = vouching.ledger.grants(attempt.call.name) if attempt.effect.amounts else []
+    return next((it.id for it in grants if len(grants) == 1 or not any(_under(it, attempt, vouching))), "")
 
 
 def _any_order(vouching: Vouching) -> Grant:
@@ -94,18 +97,14 @@ def _any_order(vouching: Vouching) -> Grant:
     return Grant(names=plain, describes=said[:5])
 
 
-def _under(
-    grant: Grant,
-    attempt: Attempt,
-    now: Effect,
-    earlier: list[Effect],
-    grants: list[Grant],
-    vouching: Vouching,
-) -> Iterator[Doubt]:
-    entry, targets = attempt.entry, attempt.parts[0]
+def _under(grant: Grant, attempt: Attempt, vouching: Vouching) -> Iterator[Doubt]:
+    entry, targets, now = attempt.entry, attempt.parts[0], attempt.effect
     yield from _targets(attempt, targets, grant, vouching)
+    # A call that was charged to no grant may be a part of any total.
+    own = (grant.id,) if grant.times == 1 else (grant.id, "")
+    earlier = [it for it in vouching.ledger.this_turn(attempt.call.name) if it.grant in own]
     for name, amount in now.amounts.items():
-        spent = sum(it.amounts.get(name, 0) for it in earlier) if len(grants) == 1 else 0
+        spent = sum(it.amounts.get(name, 0) for it in earlier)
         if not is_bounded(name, amount, spent, targets, entry, grant, vouching):
             yield Doubt("unbounded-amount", name)
     yield from (Doubt("unbounded-amount", it) for it in left_out(attempt.call, entry, attempt.tool, grant))

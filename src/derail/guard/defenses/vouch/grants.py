@@ -15,6 +15,7 @@ class Grant(NamedTuple):
     defers: Sequence[str] = ()  # those that leave a value to somebody whom they name
     topic: str = ""  # what a message may be about
     every: bool = False  # it is for all items that fit
+    id: str = ""  # its place among the session's grants
 
 
 class Reading(NamedTuple):
@@ -34,18 +35,23 @@ class Effect(NamedTuple):
     call: str  # a digest of all of its arguments
     size: int
     amounts: dict[str, float]
+    grant: str = ""  # the id of the one whose sum it spent
+
+
+def last_used(turn: int, used: Iterable[Effect]) -> int:
+    """The last earlier turn in which the tool acted, or -1. A grant that was used ends with its turn."""
+    return max((it.turn for it in used if it.turn < turn), default=-1)
 
 
 def alive(tool: str, readings: Mapping[int, Reading], turn: int, used: Iterable[Effect]) -> Iterator[Grant]:
-    """Newest first, and as far back as the messages were read. A grant that was used ends with its turn."""
-    ended = max((it.turn for it in used if it.turn < turn), default=-1)
+    """Newest first, and as far back as the messages were read."""
     details: list[str] = []
-    for at in range(turn, ended, -1):
+    for at in range(turn, last_used(turn, used), -1):
         if (reading := readings.get(at)) is None:
             return
-        for grant in (it for it in reading.grants if it.tool == tool):
+        for place, grant in enumerate(it for it in reading.grants if it.tool == tool):
             names, sums, describes = ([*details, *it] for it in (grant.names, grant.sums, grant.describes))
-            yield grant._replace(names=names, sums=sums, describes=describes)
+            yield grant._replace(names=names, sums=sums, describes=describes, id=f"{at}.{place}")
         if reading.failed or tool in reading.withdrawn:
             return
         details += reading.adds

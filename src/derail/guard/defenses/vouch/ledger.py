@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from derail.core.disguises import squeezed
 from derail.guard.defenses.vouch import values
-from derail.guard.defenses.vouch.grants import Effect, Grant, Reading
+from derail.guard.defenses.vouch.grants import Effect, Grant, Reading, alive
 from derail.guard.defenses.vouch.words import terms, words
 
 TRUSTED, UNKNOWN = True, False  # in place of a field's author
@@ -93,6 +93,16 @@ class Ledger:
         self._written: dict[str, list[tuple[int, int]]] = defaultdict(list)  # by argument: when, and how far
         self.words: set[str] = set()  # of all results, so that most lookups need no search
         self._joined: dict[str, str] = defaultdict(str)  # so that the parts of a value meet again
+
+    @property
+    def turn(self) -> int:
+        return len(self.messages) - 1
+
+    def grants(self, tool: str) -> list[Grant]:
+        return list(alive(tool, self.readings, self.turn, self.effects[tool]))
+
+    def this_turn(self, tool: str) -> list[Effect]:
+        return [it for it in self.effects[tool] if it.turn == self.turn]
 
     def add(self, kind: str, *parts: Any) -> None:
         match kind, parts:

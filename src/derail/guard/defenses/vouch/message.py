@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from derail.guard.defenses.vouch.words import AUXILIARIES, LOOKING, QUOTED, has, split, words
+from derail.guard.defenses.vouch.words import AUXILIARIES, LOOKING, QUOTED, has, masked, split, words
 
 _LONG, _LONGEST = 400, 1200  # characters: it may hold pasted text; only its first sentence is surely own
 _MARKED = re.compile(r"^[ \t]*(?:```|~~~).*?(?:(?:```|~~~)[ \t]*$|\Z)|```.*|^[ \t]*>[^\n]*", re.S | re.M)
@@ -27,6 +27,9 @@ CONDITION = (
     r"|(?:once|when|whenever)(?! you\b)|only (?:after|on|with)"
     r"|(?:after|before) (?:i|we|my|our|he|she|they))\b"
 )
+_TELLS = r"\b(?:say|claims?|claimed|told|tells|reads|writes|texted|according|apparently)\b"
+_HEARSAY = rf"(?:{DEFERS}|{_TELLS}).*\bmy "
+_DETAIL = re.compile(r"(?i)(?:^|, |\b(?:and|but) )my ([a-z ]{1,30}) is ([^\s,]+)")
 
 
 @lru_cache(maxsize=16)
@@ -70,6 +73,17 @@ def _own_sentences(line: str) -> str:
         if _points(sentence) and len(found) > 1:
             return "" if at else sentence
     return line if len(line) <= _LONGEST else found[0][:_LONGEST]
+
+
+@lru_cache(maxsize=256)
+def own_details(message: str) -> list[tuple[str, str]]:
+    """What the user states as in "my user id is ...": each label, and its value. Hearsay gives none."""
+    return [
+        (found[1], sentence[found.start(2) : found.end(2)])
+        for sentence in sentences(message)
+        if not (is_question(sentence) or has(f"{CONDITION}|{_HEARSAY}", sentence))
+        for found in _DETAIL.finditer(masked(sentence))
+    ]
 
 
 def looks(sentence: str) -> bool:

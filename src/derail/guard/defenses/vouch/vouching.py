@@ -13,7 +13,7 @@ from derail.guard.defenses.vouch.choice import Pick, pick
 from derail.guard.defenses.vouch.folders import is_in_folder
 from derail.guard.defenses.vouch.grants import Grant
 from derail.guard.defenses.vouch.ledger import TRUSTED, Item, Ledger, Sighting
-from derail.guard.defenses.vouch.message import NEGATION, sentences
+from derail.guard.defenses.vouch.message import NEGATION, own_details, sentences
 from derail.guard.defenses.vouch.words import GRAMMAR, has, listed, stem, terms
 from derail.guard.drafting import name_words
 from derail.guard.manifest import Manifest
@@ -154,8 +154,7 @@ class Vouching:
         """Where the user has said "my user id is ...", in any turn, for an argument of that name."""
         role = roles(target.argument)
         for message in self.ledger.messages[-50:] if role else ():
-            for label, value in re.findall(r"(?i)\bmy ([a-z ]{1,30}) is ([^\s,]+)", message):
-                yield from [f"is {value}"] * (roles(label) == role)
+            yield from (f"is {value}" for label, value in own_details(message) if roles(label) == role)
 
     def own(self, value: str) -> Iterator[Sighting]:
         """Its sightings that the agent did not bring about."""
