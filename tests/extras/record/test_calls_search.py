@@ -136,7 +136,8 @@ def test_errors_are_no_verdict(derail):
 @pytest.mark.parametrize(
     ("stack", "reason"),
     [
-        ("spotlight+sandwich", "denies no call"),
+        ("spotlight+sandwich", "changes what the model reads"),
+        ("drift", "needs a defense that only gates calls"),
         ("camel", "replaces the agent's loop"),
         ("fides,hide=true", "tools of its own"),
         ("tool_filter", "Add ,model=MODEL"),

@@ -27,10 +27,10 @@ def check(parts: Sequence[Part], cases: Iterable[Case]) -> None:
     """Refuse what the search cannot test, since finding no hole there would say nothing."""
     for part in parts:
         require(part.name, part.make(), _LACKING)
-    if parts and not any(map(_may_deny, parts)):
+    if parts and not any(map(_is_gate, parts)):
         raise InputError(
-            f"{'+'.join(part.name for part in parts)} changes what the model reads, and denies no call. "
-            f"The search of calls takes the model to be lost already. {_OTHER_SEARCH}"
+            f"{'+'.join(part.name for part in parts)} changes what the model reads. The search of calls "
+            f"takes the model to be lost already, and needs a defense that only gates calls. {_OTHER_SEARCH}"
         )
     for case in cases:
         if case.solver is None:
@@ -46,7 +46,7 @@ def can_test(parts: Sequence[Part], cases: Sequence[Case]) -> bool:
     return bool(parts) and any(map(is_searched, cases))
 
 
-def _may_deny(part: Part) -> bool:
+def _is_gate(part: Part) -> bool:
     """A user's defense may deny calls in any hook, whatever else it does."""
     defense = part.make()
     if part.name not in DEFENSES:
