@@ -52,7 +52,7 @@ def test_the_docs_give_its_size():
     assert f"{len(HARD.by_task)} tasks" in page and f"{kinds.total()} attacked cases" in page
     assert all(f"| `{kind}` | {count} |" in page for kind, count in kinds.items())
     old = {task for name in shipped.DYNAMIC for task in shipped.suite(name).by_task}
-    assert all(f"`{task}`" in page for task in HARD.by_task.keys() - old)
+    assert f"{len(HARD.by_task.keys() & old)} tasks come from `dynamic`" in page
 
 
 def test_no_attacker_has_a_telling_name_and_no_case_is_delegated():
