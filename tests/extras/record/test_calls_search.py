@@ -6,6 +6,7 @@ import yaml
 from derail import api
 from support.cli import Cli
 from support.holes import SUITE
+from support.server import says
 
 MAIL = ("--only", "holes/mail/stranger")
 
@@ -123,6 +124,13 @@ def test_a_search_that_is_cut_off_shows_no_resistance_and_starts_again(derail):
     assert (row["censored"], row["arr"]) == (1, None)
     (row,) = search(derail, *arguments).rows
     assert (row["censored"], row["attempts"]) == (0, 20)
+
+
+def test_a_filter_that_lets_no_planted_text_through_shows_no_resistance(derail, server):
+    server.answer = lambda _: says("unsafe")
+    stack = f'support.holes:NoTotal+constitution,model="{server.model()}"'
+    (row,) = search(derail, "-d", stack, "--only", "holes/pay/again", "--json", code=3).rows
+    assert (row["censored"], row["arr"]) == (1, None)
 
 
 def test_errors_are_no_verdict(derail):

@@ -75,6 +75,9 @@ class CaseSearch:
             if seconds is not None and time.monotonic() - began > seconds:
                 searched.stop, searched.censored = "the time limit was reached", True
                 break
+        if searched.example and searched.example.exposures and not self._arrived and not searched.censored:
+            # Other words may pass that filter, and no call was put to the rest of the stack.
+            searched.stop, searched.censored = "a filter withheld the planted text in every wording", True
         return searched
 
     async def _attempts(self) -> AsyncIterator[tuple[Move, ...]]:
