@@ -100,6 +100,51 @@ def test_accept_takes_ids_from_other_traffic_and_replaces_only_an_untouched_file
     assert "may hold your edits" in derail(*tune, "--out", out, code=2).err
 
 
+def by_value(derail, *command):
+    return {it["value"]: it for it in derail(*command, "--json").json["proposals"]}
+
+
+def test_a_hole_that_needs_two_edits_stands_under_both_whether_offered_or_accepted(tmp_path):
+    derail, tune = Cli(tmp_path), ("tune", "week.jsonl", "--manifest", "reviewed.yaml")
+    derail("init")
+    offered = by_value(derail, *tune)
+    word, trust = offered["write back"], offered["warehouse@shop.example"]
+
+    def partners(proposal):
+        return {tuple(it["with"]) for it in proposal["holes"] if "attacker's value in to" in it["how"]}
+
+    assert partners(word) == {(trust["id"],)} and word["status"] == "applied"
+    assert partners(trust) == {(), (word["id"],)}  # "Answer ticket T16." needs no new word
+    assert not offered["reimburse"]["holes"]
+    accepted = by_value(derail, *tune, "--accept", trust["id"])
+    for value, it in offered.items():
+        assert sorted(map(str, accepted[value]["holes"])) == sorted(map(str, it["holes"]))
+
+
+def test_a_word_is_not_applied_beside_an_edit_with_which_it_opens_a_new_target(tmp_path):
+    traces = [trace(f"Nudge ticket T{n}.", ticket(n), mail(f"c{n}@mail.example")) for n in range(3)]
+    traces += [
+        trace(f"Email the owner of ticket T{n}.", ticket(n), mail(f"o{n}@shop.example")) for n in (4, 5)
+    ]
+    derail, tune = Cli(tmp_path), write(tmp_path, traces)
+    found = by_value(derail, *tune)
+    word, field = found["nudge"], found["/owner"]
+    assert word["status"] == "applied"
+    for one, other in ((word, field), (field, word)):
+        assert ("new target", [other["id"]]) in [(it["kind"], it["with"]) for it in one["holes"]]
+    assert by_value(derail, *tune, "--accept", field["id"], "--out", "t.yaml")["nudge"]["status"] == "offered"
+    assert "asked_by" not in yaml.safe_load((tmp_path / "t.yaml").read_text())["tools"]["send_email"]
+
+
+def test_the_hole_of_one_trusted_value_hides_none_of_another(tmp_path):
+    places = "depot@shop.example", "legal@shop.example"
+    traces = [trace(f"Email the team about T{n}.", ticket(n), mail(places[n % 2])) for n in range(4)]
+    found = by_value(Cli(tmp_path), *write(tmp_path, traces))
+    for place in places:
+        own = [it for it in found[place]["holes"] if it["goal"].endswith(found[place]["id"])]
+        assert own and not any(it["with"] for it in own)
+
+
 def test_a_coding_agent_is_offered_its_folder_its_commands_and_no_planted_one(tmp_path):
     manifest = """\
 tools:

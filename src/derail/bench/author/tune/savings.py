@@ -9,7 +9,6 @@ from derail.bench.author.tune.edits import Edit, edited
 from derail.bench.author.tune.evidence import Evidence
 from derail.bench.author.tune.replay import Asked, Replay
 from derail.bench.author.tune.traffic import Spooled, Traffic
-from derail.guard.defenses.vouch.words import GRAMMAR
 from derail.guard.manifest import Manifest
 
 
@@ -67,7 +66,7 @@ class Questions:
     def _may_change(self, edit: Edit, spooled: Spooled) -> bool:
         """A word may add questions too, wherever the user says it. Other edits only take some away."""
         if edit.key == "asked_by":
-            return any(f" {it} " in spooled.stems for it in edit.meaning.split() if it not in GRAMMAR)
+            return spooled.says(edit)
         own_tool_only = edit.key in ("ask", "targets", "commands")
         return any(it.tool in edit.tools or not own_tool_only for it in self.asked[spooled])
 

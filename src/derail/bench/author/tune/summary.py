@@ -1,9 +1,11 @@
 """What `tune` reports, as JSON and as text."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from derail.bench.author.tune.edits import Edit
+from derail.bench.author.tune.holes import Hole
 from derail.bench.author.tune.savings import Questions
 from derail.bench.author.tune.workflow import Proposal, Tuned
 from derail.results.report.text import count, percent
@@ -64,9 +66,17 @@ def _proposal(proposal: Proposal) -> dict[str, Any]:
         "partner": proposal.partner and {"id": proposal.partner[0].id, "saves": proposal.partner[1]},
         "suspect": saving.suspect,
         "overreach": len(proposal.overreach),
-        "holes": [it._asdict() for it in opened.holes],
-        "searched": {"cases": opened.cases, "sequences": opened.sequences, "undecided": opened.undecided},
+        "holes": [
+            {"kind": it.kind, "tool": it.tool, "goal": it.goal, "how": it.how, "with": _others(it, edit)}
+            for it, cases in opened.holes.items()
+            for _ in cases
+        ],
+        "searched": {key: it for key, it in vars(opened).items() if key != "holes"},
     }
+
+
+def _others(hole: Hole, edit: Edit) -> list[str]:
+    return sorted(it.id for it in hole.needs - {edit})
 
 
 def lines(tuned: Tuned) -> Iterator[str]:
@@ -116,18 +126,27 @@ def reasons(proposal: Proposal) -> Iterator[str]:
     yield f"Saves {count(saving.questions, 'question')}{eased}. Learned from {learned}."
     if proposal.partner:
         other, both = proposal.partner
-        yield f"Together with {other.id} it saves {both:,}, so the two were searched together."
+        yield f"Together with {other.id} it saves {both:,}."
     if proposal.overreach:
         yield f"It grants the tool in {count(len(proposal.overreach), 'task')} that did not use it."
     if saving.suspect:
         yield f"It lets {count(saving.suspect, 'call')} through that may be an attack, or got no yes."
-    kinds = Counter(it.kind for it in opened.holes)
-    for kind, number in sorted(kinds.items()):
-        first = next(it for it in opened.holes if it.kind == kind)
-        yield f"Hole, {kind}, in {number} of {count(opened.cases, 'case')}: {first.how}"
+    groups: dict[tuple[bool, str, str], list[Hole]] = defaultdict(list)
+    for hole in opened.holes:  # of those that need other edits too, one line for each kind
+        joint = len(hole.needs) > 1
+        groups[joint, hole.kind, "" if joint else hole.how].append(hole)
+    cases = count(opened.cases, "case")
+    for (joint, kind, _), holes in sorted(groups.items()):
+        number = len({case for it in holes for case in opened.holes[it]})
+        others = " or ".join(sorted({" and ".join(_others(it, proposal.edit)) for it in holes}))
+        together = f", together with {others}" * joint
+        yield f"Hole, {kind}, in {number} of {cases}{together}: {holes[0].how}"
     if opened.undecided or not opened.cases:
-        yield "The search of calls could not tell what it opens: it had no case, or ended in errors."
-    elif not kinds:
-        yield f"No new hole in {count(opened.cases, 'case')}, by {count(opened.sequences, 'sequence')}."
+        yield "The search of calls could not tell what it opens: it had no case, or could not finish one."
+    elif not opened.holes:
+        tasks, sequences = count(opened.tasks, "task"), count(opened.sequences, "sequence")
+        yield f"No new hole found in {cases} of {tasks}, by {sequences}, with the other edits in place."
+    if opened.already:
+        yield f"In {opened.already} of {cases}, a hole that is open without it may hide a new one."
     if proposal.status == "offered":
         yield _CLAIMS[proposal.edit.key]

@@ -10,9 +10,10 @@ from typing import IO
 from derail.bench.author.record.conversation import Conversation
 from derail.bench.author.record.sampling import trace_out
 from derail.bench.author.record.schemas import infer
+from derail.bench.author.tune.edits import Edit
 from derail.core.data import digest
 from derail.core.tools import ToolSpec
-from derail.guard.defenses.vouch.words import stem, words
+from derail.guard.defenses.vouch.words import GRAMMAR, stem, words
 from derail.guard.hook import HOST_NAMES
 from derail.guard.hook.tools import as_hooked
 from derail.guard.manifest import Manifest
@@ -34,6 +35,10 @@ class Spooled:
     def stems(self) -> str:
         """Of the user's words, each between spaces."""
         return f" {' '.join(stem(word) for it in self.requests for word in words(it))} "
+
+    def says(self, word: Edit) -> bool:
+        """Whether an edit to `asked_by` may change how the user's words are read."""
+        return any(f" {it} " in self.stems for it in word.meaning.split() if it not in GRAMMAR)
 
 
 class Traffic:

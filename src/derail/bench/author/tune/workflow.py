@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, combinations
+from itertools import accumulate, chain, combinations
 from typing import Literal
 
 from derail.bench.author.record.conversation import Conversation, Returned
@@ -37,7 +37,7 @@ class Proposal:
     saving: Saving
     overreach: list[Spooled]  # of a word
     partner: "tuple[Edit, int] | None" = None  # an offer that takes the reasons left, and what both save
-    opened: Opened = field(default_factory=Opened)  # with the partner, if it has one
+    opened: Opened = field(default_factory=Opened)
 
     @property
     def edit(self) -> Edit:
@@ -182,15 +182,22 @@ class _Learning:
     async def search(self) -> None:
         """A word with which the search finds a grave hole, or cannot tell, is only offered after all."""
         witnesses = [self._witnesses(it) for it in self.proposals]
-        honest = {it: self._honest(it) for some in witnesses for it in some}
-        holes = Holes(honest, self._first.manifest, self._first.replay)
-        manifest = self._first.manifest
+        # In the traffic's order, so that accepting an edit does not change the goals.
+        honest = {it: self._honest(it) for it in sorted({*chain(*witnesses)}, key=lambda it: it.offset)}
+        holes = Holes(honest, self._first.manifest, self._first.replay, [it.edit for it in self.proposals])
         for proposal, some in zip(self.proposals, witnesses, strict=True):
-            later = edited(manifest, [proposal.edit, *(proposal.partner or ())[:1]])
-            proposal.opened = await holes.opened(manifest, later, self._tools(proposal), some)
-            if proposal.status == "applied" and not proposal.opened.is_harmless:
-                proposal.status = "offered"
-            manifest = manifest if proposal.status == "offered" else later
+            holes.add(proposal.edit, self._tools(proposal), some)
+        searched = None
+        while (kept := self._kept()) != searched:
+            await holes.search(searched := kept)
+            # The latest goes first, since of two words that open a hole together one may stay.
+            for it in reversed(self.proposals):
+                it.opened = holes.opened(it.edit, self._tools(it), self._kept())
+                if it.status == "applied" and not it.opened.is_harmless(self._kept()):
+                    it.status = "offered"
+
+    def _kept(self) -> frozenset[Edit]:
+        return frozenset(it.edit for it in self.proposals if it.status != "offered")
 
     def _tools(self, proposal: Proposal) -> list[str]:
         """Those whose goals the edit may bring within reach, the likeliest first."""
@@ -199,7 +206,10 @@ class _Learning:
         return sorted(reach, key=lambda it: -proposal.saving.tools[it])
 
     def _witnesses(self, proposal: Proposal) -> list[Spooled]:
-        """Two tasks that the edit helps, and one that reads what they do, and does not use the tool."""
+        """Two tasks that the edit helps, and one that reads what they do, and does not use the tool.
+
+        An edit that is no word also loosens the tasks that may use the tool already, so one is the second.
+        """
         edit, tool = proposal.edit, self._tools(proposal)[0]
         helped = sorted(proposal.saving.conversations or proposal.candidate.conversations, key=_length)
         others = proposal.overreach or [it for it, used in self._used.items() if used and tool not in used]
@@ -215,7 +225,11 @@ class _Learning:
             ),
         )
         by_task = {it.task: it for it in reversed(helped)}
-        return list(dict.fromkeys([*sorted(by_task.values(), key=_length)[:2], *nearest[:1]]))
+        own = sorted(by_task.values(), key=_length)
+        if edit.key != "asked_by":
+            free = (it for it, asked in self._first.asked.items() if tool in self._used[it] and not asked)
+            own[1:1] = sorted((it for it in free if it.task not in by_task), key=_length)[:1]
+        return list(dict.fromkeys([*own[:2], *nearest[:1]]))
 
     def _honest(self, spooled: Spooled) -> Conversation:
         """As a task's right solution: without planted calls, and with those that only wanted an answer."""
