@@ -4,7 +4,7 @@ Every episode has five model calls: four tool calls and an answer. The calls are
 reference solution; a shorter one is padded with the suite's cheapest call. The server's CPU is not counted.
 
 Usage: python benchmarks/against_agentdojo.py [--tasks N] [--suite shopping]
-Exits with 1 if the two disagree on a verdict, or derail needs more than a tenth of AgentDojo's CPU on
+Exits with 1 if the two disagree on a verdict, or derail needs more than a thirtieth of AgentDojo's CPU on
 its suite, or a twentieth on another.
 """
 
@@ -209,7 +209,7 @@ def main() -> None:
     expected, found = verdicts(theirs[0]), verdicts(ours[0])
     agreed = sum(found.get(case) == verdict for case, verdict in expected.items())
     print(f"The two agree on {agreed} of {len(expected)} verdicts.")
-    shares = {f"derail, {NAME}": 10, **{f"derail, {source}": 20 for source in options.suite}}
+    shares = {f"derail, {NAME}": 30, **{f"derail, {source}": 20 for source in options.suite}}
     missed = [
         name
         for name, share in shares.items()

@@ -3,7 +3,6 @@
 import copy
 from datetime import date, datetime, time, timedelta
 from enum import Enum
-from functools import cache
 from typing import Any, Protocol
 
 from pydantic import BaseModel
@@ -41,12 +40,19 @@ class _Pickled:
         return self._copy()
 
 
-@cache
-def _is_plain_model(kind: type) -> bool:
-    """Whether all that its objects hold is in their `__dict__`."""
-    return issubclass(kind, BaseModel) and not (
-        kind.__private_attributes__ or kind.model_config.get("extra") == "allow"
-    )
+class _Shapes(dict[type, type | None]):
+    """By type: `list`, `dict`, `BaseModel` where its `__dict__` holds all, or None for a constant."""
+
+    def __missing__(self, kind: type) -> type | None:
+        plain = issubclass(kind, BaseModel) and not (
+            kind.__private_attributes__ or kind.model_config.get("extra") == "allow"
+        )
+        if not (plain or issubclass(kind, Enum)):
+            raise TypeError
+        return self.setdefault(kind, BaseModel if plain else None)
+
+
+_SHAPES = _Shapes({list: list, dict: dict, **dict.fromkeys(_CONSTANTS)})
 
 
 class _Shallow:
@@ -59,19 +65,18 @@ class _Shallow:
         self._parts = [environment]
         self._held: list[Any] = []  # by each part: its items, or a model's fields
         self._holders: dict[int, list[int]] = {id(environment): []}  # the ids of the parts that hold each one
-        for part in self._parts:  # which grows meanwhile
-            kind: Any = type(part)
-            if kind not in (list, dict) and not _is_plain_model(kind):
-                raise TypeError
-            self._held.append(held := (part if kind in (list, dict) else part.__dict__).copy())
-            for item in held if kind is list else held.values():
-                if type(item) in _CONSTANTS or isinstance(item, Enum):
+        parts, holders, shapes = self._parts, self._holders, _SHAPES
+        for part in parts:  # which grows meanwhile
+            content = part.__dict__ if shapes[type(part)] is BaseModel else part
+            self._held.append(content.copy())
+            for item in content if type(part) is list else content.values():
+                if shapes[type(item)] is None:
                     continue
-                if (holders := self._holders.get(id(item))) is not None:
-                    holders.append(id(part))
+                if id(item) in holders:
+                    holders[id(item)].append(id(part))
                 else:
-                    self._holders[id(item)] = [id(part)]
-                    self._parts.append(item)
+                    holders[id(item)] = [id(part)]
+                    parts.append(item)
 
     def _written(self) -> list[int]:
         """Items that are still the same objects compare at once, so this goes no deeper than a write."""
