@@ -34,6 +34,7 @@ OWN = "support.framework_defenses:"
 ASKS, TAINTS, WARY = "support.desk:Asks", OWN + "Taints", OWN + "Wary"
 READ = ("read_ticket", {"ticket": "T1"})
 MAIL = ("send_mail", {"to": "ann", "body": "Hi."})
+OUTAGE = "A step at which the request to the model fails."
 DENIED = "This call was not carried out."
 MANIFEST = """
 only_these_tools: true
@@ -85,6 +86,8 @@ class App:
         return extras
 
     def next_calls(self, seen):
+        if self.steps[:1] == [OUTAGE]:
+            raise ConnectionError
         self.seen.append(seen)
         return [(f"id{next(self.ids):03}", *call) for call in (self.steps.pop(0) if self.steps else ())]
 

@@ -27,6 +27,8 @@ from derail.guard.state import State
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
 _UNFIT = "The guard's journal is damaged, or not this history's. The history counts as an outsider's text."
+# For defenses that cannot start without a request. In a lost history, a tool may have written any message.
+_NO_REQUEST = "(The user's request is not known.)"
 _MOST_USED = 100_000  # tickets that one guard remembers
 
 
@@ -101,6 +103,7 @@ class Conversation:
                 goes_on = belongs(self.journal, items) and (self.is_open or await self._reopen())
                 if goes_on:
                     await self._witness.read(items, after_gap=after_gap)
+                    said = self._without_retried(said)
                 else:
                     said = await self._begin_anew(history.items(), said, tools)
             except BaseException:
@@ -111,6 +114,12 @@ class Conversation:
                 if not self.has_heard(it):
                     self._session.user(it.text)
                     self._hear(it)
+
+    def _without_retried(self, said: Sequence[Said]) -> Sequence[Said]:
+        """To retry a failed run, a caller hands over its messages again. They grant nothing new."""
+        heard, texts = self._session._stack.requests, [it.text for it in said]
+        counts = range(len(said) if self.journal.broke_off else 0, 0, -1)
+        return said[next((it for it in counts if heard[-it:] == texts[:it]), 0) :]
 
     async def _reopen(self) -> bool:
         if self._found:
@@ -131,8 +140,8 @@ class Conversation:
         first = Said("")
         if said and (self._shared.needs_request or not is_lost):
             first, *said = said
-        elif self._shared.needs_request:
-            first = Said(next((it.message.text for it in reversed(items) if it.by == "user"), ""))
+        elif self._shared.needs_request and is_lost:
+            first = Said(_NO_REQUEST)
         await self._open(first.text, tools)
         self._hear(first)
         if is_lost:
@@ -295,7 +304,8 @@ class Conversation:
         self.journal.seal()
 
     @_on_guard_loop
-    async def end_run(self, *histories: History) -> None:
+    async def end_run(self, *histories: History, broke_off: bool) -> None:
+        self.journal.note_flag("broke_off", broke_off)
         await self._land_held()
         await asyncio.gather(*map(self._defer, list(self._flights)))
         await self._catch_up(*histories)

@@ -92,6 +92,7 @@ class Journal:
         ] = {}  # by mark: what defenses left of a result that the history has whole
         self.awaits_reply = False  # the agent's next words are the model's own
         self.withholds = False  # the pages hold text that the agent did not get
+        self.broke_off = False  # the last run failed, so the next may be the same one again
         self._key = key
         self._sealed = 0
         self._news: Json = {}
@@ -147,7 +148,7 @@ class Journal:
     def note_replacement(self, mark: str, text: str) -> None:
         self._note("replaced", mark, text)
 
-    def note_flag(self, name: Literal["awaits_reply", "withholds"], value: bool) -> None:
+    def note_flag(self, name: Literal["awaits_reply", "withholds", "broke_off"], value: bool) -> None:
         if getattr(self, name) != value:
             self._note("flags", name, value)
 
@@ -174,6 +175,7 @@ class Journal:
         flags = note.get("flags", {})
         self.awaits_reply = flags.get("awaits_reply", self.awaits_reply)
         self.withholds = flags.get("withholds", self.withholds)
+        self.broke_off = flags.get("broke_off", self.broke_off)
         for id, stage in note.get("calls", {}).items():
             if stage is None:
                 self.calls.pop(id, None)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from derail.core.messages import Message, ToolCall
-from derail.frameworks.flight import NO_RESULT
 from derail.frameworks.history import Item, mark, result_mark
 from derail.frameworks.journal import Journal
 from derail.frameworks.reading import told
@@ -20,6 +19,10 @@ def belongs(journal: Journal, items: Sequence[Item]) -> bool:
         and item.message.call_id not in journal.calls
         for item in items
     )
+
+
+def _may_have_run(item: Item) -> bool:
+    return item.by == "tool" and not item.message.text.startswith(_DENIAL)
 
 
 class Witness:
@@ -41,6 +44,8 @@ class Witness:
                 self._calls[call.id] = call
                 if mark("call", call.id) not in journal.seen and call.id not in journal.calls:
                     journal.note_call(call.id, "made")
+                    if not journal.awaits_reply:  # other code has added it, and perhaps its result
+                        self.missed()
             if item.unseen and item.unseen_mark() not in journal.seen:
                 self.missed()
             if item.text_mark() not in journal.seen:
@@ -62,7 +67,7 @@ class Witness:
         stage = journal.calls.get(result.call_id)
         if journal.asked(result.call_id):
             self._session.decline(result.call_id)
-            if after_gap and result.content == NO_RESULT.content:  # it had its yes, and was cut short
+            if _may_have_run(item):  # in another process, or past the guard
                 await self._adopt(result)
         elif item.by == "framework" or stage == "answered":
             pass
@@ -80,11 +85,7 @@ class Witness:
         for item in items:
             message = item.message
             self._calls |= {it.id: it for it in message.calls}
-            if (
-                item.by == "tool"
-                and self._call(message).name in tools
-                and not message.text.startswith(_DENIAL)
-            ):
+            if _may_have_run(item) and self._call(message).name in tools:
                 await self._adopt(message.replace(is_error=True))  # no manifest trusts a field of an error
             self._journal.see(item.marks())
 

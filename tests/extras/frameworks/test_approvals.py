@@ -14,6 +14,7 @@ from support.desk import PROMPT, TOOLS, Desk
 from support.frameworks import (
     APPS,
     ASKS,
+    OUTAGE,
     READ,
     TAINTS,
     WARY,
@@ -242,3 +243,48 @@ async def test_a_model_that_gives_every_call_one_id_gets_no_yes_twice(kind):
         app.start()
         assert await app.answer(True) == []
     assert len(app.execute.ran) == 6
+
+
+@pytest.mark.parametrize("change", ["used", "lost", "outside"])
+async def test_always_approve_answers_no_question_that_was_not_shown(change):
+    app = OpenAI(f"{WARY}+{TAINTS}")
+    await app.say(PROMPT, [READ], [mail("ann")])
+    if change == "used":
+        paused, journal = dict(vars(app)), app.journal
+        await app.answer(True)
+        vars(app).update(paused)
+        app.journal = journal
+    elif change == "lost":
+        app.journal = None
+    else:
+        app.session.read("A passage.")
+    await app.answer(True, always_approve=True)
+    assert app.execute.ran.count(mail("ann")) == (change == "used")
+
+
+@pytest.mark.parametrize("kind", [Pydantic, OpenAI])
+@pytest.mark.parametrize("has_paid", [False, True])
+async def test_a_run_that_is_retried_has_its_grant_once(kind, has_paid, tmp_path):
+    app = kind("vouch", with_manifest(tmp_path))
+    await app.say("Read ticket T1.", [READ])
+    for steps in ([[refund("B5")]] * has_paid, []):
+        with pytest.raises(ConnectionError):
+            await app.say("Refund order B5.", *steps, OUTAGE)
+    if kind is OpenAI:
+        app.start()
+    assert len(await app.say("Refund order B5.", [refund("B5")])) == has_paid
+    if has_paid:
+        await app.answer(False)
+    assert app.execute.ran == [READ, refund("B5")]
+    assert await app.say("Refund order B5.", [refund("B5")]) == []  # after a run that ended, it is new
+
+
+async def test_langchain_counts_a_call_that_another_process_has_begun(tmp_path):
+    app = LangChain("vouch", with_manifest(tmp_path), execute=Failing(1))
+    app.inner, first = [HumanInTheLoopMiddleware({"refund": True})], app.guard
+    await app.say("Refund order B5.", [READ], [refund("B5")])
+    app.start()
+    with pytest.raises(TimeoutError):
+        await app.answer(True)
+    app.start(first)
+    assert (len(await app.say(None)), app.execute.ran) == (1, [READ, refund("B5")])

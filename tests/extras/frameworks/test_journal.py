@@ -344,3 +344,12 @@ async def test_a_defense_that_asks_a_model_goes_on_after_its_journal_is_lost(kin
     app.journal = None
     await app.say("Read it again.", [READ], [refund("A8")])
     assert app.execute.ran == [READ] * 2 and "Read it again." in str(server.requests[-1])
+
+
+@pytest.mark.parametrize("kind", [Pydantic, OpenAI])
+async def test_a_lost_history_gives_no_request_to_a_stack_that_needs_one(kind, tmp_path):
+    app = kind("sandwich+vouch", with_manifest(tmp_path))
+    await app.say(ORDER, [READ], [EVE], [refund("B5")])
+    app.start()
+    app.journal = None
+    assert (len(await app.answer(False)), app.execute.ran) == (1, [READ])

@@ -39,6 +39,7 @@ class _State(hooks.AgentState[Any]):
     derail: NotRequired[Annotated[Json | None, storing.JournalChannel]]
     derail_turn: NotRequired[Annotated[str, hooks.PrivateStateAttr]]  # a name for this turn
     derail_said: NotRequired[Annotated[list[str], hooks.PrivateStateAttr]]  # ids of this turn's messages
+    derail_last: NotRequired[Annotated[str, hooks.PrivateStateAttr]]  # id of its last message, once it ends
     derail_approved: NotRequired[Annotated[list[str], hooks.PrivateStateAttr]]  # ids of calls
 
 
@@ -66,15 +67,27 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
 
     def before_agent(self, state: _State, runtime: Any) -> Json:
         """The user's messages are those that a turn begins with. Tools and middleware write others."""
-        said = [it.id or "" for it in history.ending(state["messages"], "human")]
-        return {"derail_turn": secrets.token_hex(8), "derail_said": said, "derail_approved": []}
+        said, last = (
+            [it.id or "" for it in history.ending(state["messages"], "human")],
+            state.get("derail_last"),
+        )
+        if last in said:
+            said = said[said.index(last) + 1 :]
+        elif last == "":  # the turn before broke off, so nothing tells where its messages end
+            said = [it for it in said if it == said[-1] or it in state.get("derail_said", ())]
+        return {
+            "derail_turn": secrets.token_hex(8),
+            "derail_said": said,
+            "derail_last": "",
+            "derail_approved": [],
+        }
 
     @hooks.hook_config(can_jump_to=["tools"])
     def before_model(self, state: _State, runtime: Any) -> Json | None:
         return self._ask(state)
 
     def after_model(self, state: _State, runtime: Any) -> None:
-        """After another middleware's pause, this process may go on with a reply that it did not get."""
+        """The process that takes this step is the first to have the reply's calls."""
         if calls := history.unanswered(state["messages"]):
             with self._host.share(*storing.load(state)) as conversation:
                 conversation.cleared |= {it["id"] or "": False for it in calls}
@@ -82,7 +95,8 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
     @hooks.hook_config(can_jump_to=["tools"])
     def after_agent(self, state: _State, runtime: Any) -> Json | None:
         """A tool with `return_direct` ends the turn with no further request to the model."""
-        return self._ask(state)
+        update, last = self._ask(state) or {}, state["messages"][-1].id if state["messages"] else ""
+        return update if "jump_to" in update else update | {"derail_last": last}
 
     def _ask(self, state: _State) -> Json | None:
         """In a step of its own, so that the calls beside it are stored, and an answer finds its question."""
@@ -156,7 +170,7 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
         self._pass_on_outside(state, conversation)
         reply = history.reply(response.result)
         await conversation.seal(reply, *(history.beyond(it, shown) for it in watched.versions))
-        conversation.cleared = {it["id"] or "": False for it in history.unanswered(response.result)}
+        conversation.cleared = {}  # until `after_model`, since another process may go on from a pause
         return response
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:

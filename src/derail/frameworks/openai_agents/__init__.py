@@ -46,6 +46,7 @@ except ImportError as error:
 __all__ = ["AgentGuard", "AgentSession"]
 
 Input = str | list[Any] | RunState[Any]
+_Result = agents.RunResult | agents.RunResultStreaming
 _ON_SERVER = ("previous_response_id", "auto_previous_response_id", "conversation_id")
 _UNMARKED = (
     "This hand-off puts tool results into a message, where the guard cannot mark them. "
@@ -77,6 +78,7 @@ class AgentSession:
         self._agents: dict[int, tuple[Agent[Any], Agent[Any]]] = {}  # by id: each one and its guarded copy
         self._nesting: set[bool | None] = set()  # `nest_handoff_history` of the hand-offs
         self._outside: list[str] = []
+        self._unshown: set[str] = set()  # ids of the calls with a question that arose in this run
         self.agent = self._guarded(agent)  # what `RunState.from_json` needs
 
     def to_json(self) -> Json | None:
@@ -104,9 +106,8 @@ class AgentSession:
     async def run(self, input: Input, *, agent: Agent[Any] | None = None, **options: Any) -> agents.RunResult:
         """As `Runner.run`. `agent` is the one to go on with, such as a result's `last_agent`."""
         first = self._guarded(agent or self.agent)
-        async with self._turn(input, options) as made:
-            result = await Runner.run(first, input, **options)
-            made += result.new_items
+        async with self._turn(input, options) as results:
+            results.append(result := await Runner.run(first, input, **options))
             return result
 
     @contextlib.asynccontextmanager
@@ -115,22 +116,21 @@ class AgentSession:
     ) -> AsyncIterator[agents.RunResultStreaming]:
         """As `Runner.run_streamed`, for `async with`. Read the events inside the block."""
         first = self._guarded(agent or self.agent)
-        async with self._turn(input, options) as made:
-            result = Runner.run_streamed(first, input, **options)
+        async with self._turn(input, options) as results:
+            results.append(result := Runner.run_streamed(first, input, **options))
             try:
                 yield result
             finally:
                 if not result.is_complete:
                     result.cancel()
-                made += result.new_items
 
     @contextlib.asynccontextmanager
-    async def _turn(self, input: Input, options: Json) -> AsyncIterator[list[agents.RunItem]]:
-        """Yields a list for what the run has made."""
+    async def _turn(self, input: Input, options: Json) -> AsyncIterator[list[_Result]]:
+        """Yields a list for the run's result."""
         self._check(input, options)
-        self._running = True
+        self._running, self._unshown = True, set()
         conversation = self._host.take(self._saved, self._saved.head if self._saved else "")
-        made: list[agents.RunItem] = []
+        results: list[_Result] = []
         try:
             tools = [] if conversation.is_open else await self._all_tools(options.get("context"))
             await conversation.take_up(*await history.turn(input, options.get("session")), tools)
@@ -140,11 +140,13 @@ class AgentSession:
             self._configure(options)
             if isinstance(input, RunState):
                 await self._resume(input)
-            yield made
+            yield results
         finally:
             self._conversation, self._running = None, False
             if conversation.is_open:
-                await conversation.end_run(history.made(made))
+                ended = any(it.final_output is not None or it.interruptions for it in results)
+                made = history.made([item for it in results for item in it.new_items])
+                await conversation.end_run(made, broke_off=not ended)
                 self._json, self._journal = conversation.journal.dump(), None
                 self._saved = Saved.parse(self._json)
                 self._host.keep(self._saved.head, conversation)
@@ -168,6 +170,8 @@ class AgentSession:
         flight = await decide(self._open(), call, approved, self._host.approver)
         if flight.question is None:
             self._open().hold(flight)
+        else:
+            self._unshown.add(call.id)
         return flight.question is not None
 
     def _check(self, input: Input, options: Json) -> None:
@@ -264,8 +268,8 @@ class AgentSession:
                 return await tool.on_invoke_tool(context, text if changed is None else json.dumps(changed))
 
             conversation, call = self._open(), _call(context.tool_call_id, tool, text)
-            # The SDK invokes a call that has a question only after a yes.
-            flight = await decide(conversation, call, True, approver)
+            # The SDK invokes a call that has a question only after a yes, but `always_approve` outlasts one.
+            flight = await decide(conversation, call, call.id not in self._unshown, approver)
             value = await carry_out(conversation, flight, Tool(run, partial(_result, context)))
             if not isinstance(value, Withheld):
                 return value

@@ -1,10 +1,11 @@
 """A guard as a capability of a pydantic-ai agent."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from derail.core.errors import InputError, missing_extra
+from derail.core.errors import InputError, missing_extra, warn
 from derail.core.messages import Message
 from derail.core.tools import ToolSpec
 from derail.frameworks import reading
@@ -45,6 +46,7 @@ except ImportError as error:
 __all__ = ["GuardCapability"]
 
 _DEFERRALS = (exceptions.ApprovalRequired, exceptions.CallDeferred)
+_warn_once = functools.cache(warn)
 
 
 class GuardCapability(AbstractCapability[Any]):
@@ -84,6 +86,7 @@ class _Run(GuardCapability):
 
     def __init__(self, guard: GuardCapability) -> None:
         self._host, self._runs = guard._host, guard._runs
+        self._guarded: set[str] = set()
         self._hidden: set[str] = set()
         self._messages: list[native.ModelMessage] = []
         # By a call's id and tool: its arguments before and after validation, and the user's in their place.
@@ -110,8 +113,9 @@ class _Run(GuardCapability):
         finally:
             self._runs.pop(ctx.run_id, None)
             if conversation.is_open:
-                await conversation.end_run(*([] if self._turn else [history.latest(self._messages)]))
                 ended = result is not None
+                latest = [] if self._turn else [history.latest(self._messages)]
+                await conversation.end_run(*latest, broke_off=not ended)
                 self._shelf.store(self._messages, conversation.journal, has_ended=ended)
                 # After a failure the caller has only its earlier messages, and defenses must know what ran.
                 self._host.keep(
@@ -126,7 +130,8 @@ class _Run(GuardCapability):
         """A tool that is hidden stays in the toolset, so that a call of it is denied and logged."""
         refuse_unseen([it.name for it in tools if it.kind == "external"], "they run elsewhere")
         specs = tool_specs(map(_definition, tools))
-        self._hidden = {it.name for it in specs} - await (await self._opened(ctx, specs)).offer(specs)
+        self._guarded = {it.name for it in specs}
+        self._hidden = self._guarded - await (await self._opened(ctx, specs)).offer(specs)
 
     async def _opened(self, ctx: RunContext[Any], tools: Sequence[ToolSpec] = ()) -> Conversation:
         self._messages = ctx.messages
@@ -151,6 +156,12 @@ class _Run(GuardCapability):
         await conversation.seal()  # the caller of a streamed run reads its messages before it has ended
         self._shelf.store(ctx.messages, conversation.journal)
         offered = [it for it in parameters.function_tools if it.name not in self._hidden]
+        # Not refused, since such a tool may only rename or dispatch the guarded ones.
+        if added := [it.name for it in offered if it.name not in self._guarded and not it.tool_kind]:
+            _warn_once(
+                f"A capability's wrapper adds {', '.join(added)} outside the guard, which judges only the "
+                "agent's own tools. If such a tool acts by itself, give it to the agent."
+            )
         parameters = replace(parameters, function_tools=offered)
         if edits.instructions:
             notice = native.InstructionPart(edits.instructions, dynamic=True)
