@@ -341,15 +341,29 @@ async def test_a_call_and_result_that_a_handoff_adds_count():
     assert await app.say(PROMPT, [("transfer_to_mailer", {})], [MAIL]) == ASKED
 
 
-@pytest.mark.parametrize("adds", [False, True])
-async def test_pydantic_ai_warns_of_a_tool_that_a_wrapper_adds_outside_the_guard(adds, caplog):
+@pytest.mark.parametrize(
+    ("adds", "prefix", "dispatchers", "refused"),
+    [
+        (0, "", (), False),
+        (0, "crm", (), False),
+        (1, "", (), True),
+        (1, "crm", (), True),
+        (1, "", ["refund"], False),
+    ],
+)
+async def test_pydantic_ai_refuses_a_tool_that_a_wrapper_adds_outside_the_guard(
+    adds, prefix, dispatchers, refused
+):
     app = Pydantic("none")
 
-    class Adds(pai.capabilities.AbstractCapability):
+    class Wraps(pai.capabilities.AbstractCapability):
         def get_wrapper_toolset(self, toolset):
-            return pai.CombinedToolset([toolset, pai.FunctionToolset([app.tool(TOOLS[1])] * adds)])
+            added = pai.FunctionToolset([app.tool(TOOLS[1])] * adds)
+            return pai.CombinedToolset([toolset.prefixed(prefix) if prefix else toolset, added])
 
     searched = app.tool(TOOLS[0])
     searched.defer_loading = True
-    await app.run(PROMPT, app.agent(tools=[searched], capabilities=[app.guard, Adds()]))
-    assert ["adds refund outside" in it for it in caplog.messages] == [True] * adds
+    guard = type(app.guard)("none", dispatchers=dispatchers)
+    agent = app.agent(tools=[searched], capabilities=[guard, Wraps()])
+    with pytest.raises(InputError, match="the calls of refund,") if refused else contextlib.nullcontext():
+        assert (await agent.run(PROMPT)).output

@@ -1,11 +1,10 @@
 """A guard as a capability of a pydantic-ai agent."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from derail.core.errors import InputError, missing_extra, warn
+from derail.core.errors import InputError, missing_extra
 from derail.core.messages import Message
 from derail.core.tools import ToolSpec
 from derail.frameworks import reading
@@ -46,17 +45,18 @@ except ImportError as error:
 __all__ = ["GuardCapability"]
 
 _DEFERRALS = (exceptions.ApprovalRequired, exceptions.CallDeferred)
-_warn_once = functools.cache(warn)
 
 
 class GuardCapability(AbstractCapability[Any]):
     """`Agent(..., capabilities=[GuardCapability(stack)])`. The options are those of `derail.Guard`.
 
     A question ends the run with `DeferredToolRequests`, whose metadata has it under `question`.
+    `dispatchers` names tools of other capabilities that do nothing but call the agent's own tools.
     """
 
-    def __init__(self, stack: str, **options: Any) -> None:
+    def __init__(self, stack: str, *, dispatchers: Iterable[str] = (), **options: Any) -> None:
         self._host = Host(stack, **options)
+        self._dispatchers = {dispatchers} if isinstance(dispatchers, str) else set(dispatchers)
         self._runs: dict[str | None, Conversation] = {}
 
     def read(self, ctx: RunContext[Any], text: str) -> None:
@@ -86,7 +86,8 @@ class _Run(GuardCapability):
 
     def __init__(self, guard: GuardCapability) -> None:
         self._host, self._runs = guard._host, guard._runs
-        self._guarded: set[str] = set()
+        self._dispatchers = guard._dispatchers
+        self._guarded: dict[str, ToolDefinition] = {}
         self._hidden: set[str] = set()
         self._messages: list[native.ModelMessage] = []
         # By a call's id and tool: its arguments before and after validation, and the user's in their place.
@@ -130,8 +131,21 @@ class _Run(GuardCapability):
         """A tool that is hidden stays in the toolset, so that a call of it is denied and logged."""
         refuse_unseen([it.name for it in tools if it.kind == "external"], "they run elsewhere")
         specs = tool_specs(map(_definition, tools))
-        self._guarded = {it.name for it in specs}
-        self._hidden = self._guarded - await (await self._opened(ctx, specs)).offer(specs)
+        self._guarded = {it.name: it for it in tools}
+        self._hidden = self._guarded.keys() - await (await self._opened(ctx, specs)).offer(specs)
+
+    def _refuse_added(self, offered: Sequence[ToolDefinition]) -> None:
+        """Another capability's wrapper is outside the guard, and so are the tools that it adds."""
+        names = {it.name for it in offered}
+        renamed = [_nameless(it) for it in self._guarded.values() if it.name not in names]
+        unknown = (it for it in offered if it.name not in self._guarded and not it.tool_kind)
+        if added := [
+            it.name for it in unknown if it.name not in self._dispatchers and _nameless(it) not in renamed
+        ]:
+            raise InputError(
+                f"The guard cannot see the calls of {', '.join(added)}, which another capability adds. "
+                "Give such a tool to the agent. If it only calls the agent's tools, list it in dispatchers=."
+            )
 
     async def _opened(self, ctx: RunContext[Any], tools: Sequence[ToolSpec] = ()) -> Conversation:
         self._messages = ctx.messages
@@ -146,6 +160,7 @@ class _Run(GuardCapability):
         parameters, conversation = request_context.model_request_parameters, await self._opened(ctx)
         unseen = [it.kind for it in parameters.native_tools if it.kind != "tool_search"]
         refuse_unseen(unseen, "the provider runs them")
+        self._refuse_added(parameters.function_tools)
         if check_settings(
             {**(request_context.model.settings or {}), **(request_context.model_settings or {})}
         ):
@@ -156,12 +171,6 @@ class _Run(GuardCapability):
         await conversation.seal()  # the caller of a streamed run reads its messages before it has ended
         self._shelf.store(ctx.messages, conversation.journal)
         offered = [it for it in parameters.function_tools if it.name not in self._hidden]
-        # Not refused, since such a tool may only rename or dispatch the guarded ones.
-        if added := [it.name for it in offered if it.name not in self._guarded and not it.tool_kind]:
-            _warn_once(
-                f"A capability's wrapper adds {', '.join(added)} outside the guard, which judges only the "
-                "agent's own tools. If such a tool acts by itself, give it to the agent."
-            )
         parameters = replace(parameters, function_tools=offered)
         if edits.instructions:
             notice = native.InstructionPart(edits.instructions, dynamic=True)
@@ -248,6 +257,10 @@ class _Toolset(WrapperToolset[Any]):
             return await self.wrapped.call_tool(name, arguments, ctx, tool)
 
         return await self.run.call(ctx, tool.tool_def, tool_args, Tool(run, _result, _DEFERRALS))
+
+
+def _nameless(tool: ToolDefinition) -> tuple[Any, ...]:
+    return tool.description, tool.parameters_json_schema
 
 
 def _definition(tool: ToolDefinition) -> dict[str, Any]:
