@@ -95,7 +95,7 @@ class _Warnings(logging.Handler):
 
 
 def run() -> None:
-    gc.set_threshold(100_000)  # at the default of 700, each copy of a world sets off several collections
+    gc.set_threshold(20_000)  # at the default of 700, each copy of a world sets off several collections
     # CI systems stop a job with SIGTERM, which should end it as tidily as Ctrl-C.
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
