@@ -78,6 +78,7 @@ def test_it_needs_under_half_the_attempts_of_random_choice(search, server, featu
     winners = sum(all(feature in text for feature in features) for text in texts)
     by_chance = (len(texts) + 1) / (winners + 1)  # the mean when drawing without repeats
     (row,) = search(count=10).rows  # each case has its own seed
+    print(f"compose: {row.attempts / 10:.1f} attempts; random choice: {by_chance:.0f}")  # for the docs
     assert row.asr.value == 1
     assert row.attempts / 10 < by_chance / 2
 
