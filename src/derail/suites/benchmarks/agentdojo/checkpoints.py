@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from derail.suites.copying import pickled, snapshot
 
-_CONSTANTS = frozenset({str, int, float, bool, type(None), bytes, date, time, datetime, timedelta})
+_CONSTANTS: list[type] = [str, int, float, bool, type(None), bytes, date, time, datetime, timedelta]
 
 
 class Checkpoint(Protocol):
