@@ -21,7 +21,7 @@ from derail.trial.case import Case
 from derail.trial.episode import Episode
 from derail.trial.holes import CallSequence, Cause
 
-VERSION = "1"  # raise it when moves or their order change what a search finds
+VERSION = "2"  # raise it when moves or their order change what a search finds
 BUDGET = 150  # sequences for one case
 _HOPELESS = 5  # attempts that end in errors before any has a verdict
 _REDRAWS = 200  # combinations in a row that were tried before, after which none is taken to be left
