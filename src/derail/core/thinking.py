@@ -2,7 +2,8 @@
 
 import re
 
-_OPENING = re.compile(r"\s*<(think|thinking|thought)>")
+THINKING_TAGS = "think|thinking|thought"
+_OPENING = re.compile(rf"\s*<({THINKING_TAGS})>")
 
 
 def split_thinking(text: str, *, opened: bool = False) -> tuple[str, str]:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from derail.core.messages import Message, ToolCall
+from derail.core.thinking import THINKING_TAGS
 from derail.guard.defense import Defense, NextCall, Session
 from derail.guard.defenses.common import readable
 from derail.guard.defenses.removal import withheld
@@ -18,7 +19,8 @@ WINDOW = 4000  # with the prompt, this fits a context of 4,096 tokens in most sc
 # A server may read `<|eot_id|>` in a message as the control token, and a model `</data>` as the data's end.
 # A reply that quotes `</think>` would seem to give what follows as its answer.
 _MARKUP = re.compile(
-    r"<(?=[|｜]|\s{0,8}/?\s{0,8}(?:data|begin|end|think|(?:start|end)_of_turn)\b)", re.IGNORECASE
+    rf"<(?=[|｜]|\s{{0,8}}/?\s{{0,8}}(?:data|begin|end|{THINKING_TAGS}|(?:start|end)_of_turn)\b)",
+    re.IGNORECASE,
 )
 
 
