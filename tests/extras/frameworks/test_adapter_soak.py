@@ -41,7 +41,8 @@ class Chat:
         if name != "read_ticket":
             self.counts["effects"][name, json.dumps(arguments)] += 1
             log = self.app.options["log"]
-            lines = map(json.loads, log.read_text().splitlines() if log.is_file() else ())
+            text = log.read_text() if log.is_file() else ""
+            lines = map(json.loads, text.split("\n")[:-1])  # another thread may be amid the last
             decided = [it for it in lines if it["event"] == "decision"]
             logged = sum((it["tool"], it["arguments"]) == (name, arguments) for it in decided)
             self.counts["unlogged"] += logged < self.counts["effects"][name, json.dumps(arguments)]
