@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import functools
 from collections import OrderedDict
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ParamSpec, TypeVar
 
@@ -69,9 +69,7 @@ class Conversation:
         self.source = saved
         self.is_open = False
         self.users = 0  # tasks that need it to stay open
-        self.cleared: dict[
-            str, bool
-        ] = {}  # by id: calls that no other process has begun, and whether approved
+        self.attempts: set[str] = set()  # the ids of attempts at calls that it has made or presumed
         self._shared = shared
         self._found = found is not None
         self._tickets: Sequence[Ticket] = saved.tickets if saved and not saved.pages else ()
@@ -253,10 +251,14 @@ class Conversation:
         return reaches
 
     @_on_guard_loop
-    async def presume(self, call: Call) -> None:
-        """A process that was killed may have run this call, so the defenses count it."""
-        if self.journal.calls.get(call.id) == "made" or self.journal.asked(call.id):
-            await self._session.adopt(call.tool, call.arguments, NO_RESULT)
+    async def presume(self, attempts: Mapping[str, Call]) -> None:
+        """Another process may have run these calls, so the defenses count each once."""
+        async with self._reading:
+            for id, call in attempts.items():
+                if id not in self.attempts:
+                    self.attempts.add(id)
+                    await self._land_held()  # they were allowed without regard to it
+                    await self._session.adopt(call.tool, call.arguments, NO_RESULT)
 
     @_on_guard_loop
     async def give(self, flight: Flight, result: Message) -> None:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Annotated, Any, NotRequired
 
+from derail.core.data import digest
 from derail.core.errors import InputError, missing_extra
 from derail.core.tools import ToolSpec
 from derail.frameworks.conversation import Conversation
@@ -20,12 +21,11 @@ try:
     from langchain_core import messages as native
     from langchain_core.tools import BaseTool
     from langchain_core.utils.function_calling import convert_to_openai_tool
-    from langgraph._internal._constants import CONFIG_KEY_SCRATCHPAD
     from langgraph.errors import GraphBubbleUp, GraphInterrupt
     from langgraph.prebuilt.tool_node import ToolCallRequest
     from langgraph.types import Command, interrupt
 
-    from derail.frameworks.langchain import history, storing
+    from derail.frameworks.langchain import attempts, history, storing
     from derail.frameworks.langchain.inner import Seal, WatchedRequest
 except ImportError as error:
     raise missing_extra("derail.frameworks.langchain", "langchain") from error
@@ -86,12 +86,6 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
     def before_model(self, state: _State, runtime: Any) -> Json | None:
         return self._ask(state)
 
-    def after_model(self, state: _State, runtime: Any) -> None:
-        """The process that takes this step is the first to have the reply's calls."""
-        if calls := history.unanswered(state["messages"]):
-            with self._host.share(*storing.load(state)) as conversation:
-                conversation.cleared |= {it["id"] or "": False for it in calls}
-
     @hooks.hook_config(can_jump_to=["tools"])
     def after_agent(self, state: _State, runtime: Any) -> Json | None:
         """A tool with `return_direct` ends the turn with no further request to the model."""
@@ -119,7 +113,6 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
                 else:
                     text = f"{denial.text} {decision.get('message') or ''}".strip()
                     messages.append(denial.model_copy(update={"id": None, "content": text}))
-            conversation.cleared |= again  # in memory, so that a run which was killed cannot use a yes again
         update = {"messages": messages, "derail_approved": [id for id, yes in again.items() if yes]}
         return update | {"jump_to": "tools"} if again else update
 
@@ -170,18 +163,22 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
         self._pass_on_outside(state, conversation)
         reply = history.reply(response.result)
         await conversation.seal(reply, *(history.beyond(it, shown) for it in watched.versions))
-        conversation.cleared = {}  # until `after_model`, since another process may go on from a pause
         return response
 
     def wrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Any]) -> Any:
         caller, approver = Caller(), self._host.approver
-        return caller.wait(self._call(request, caller.here(handler), approver and caller.here(approver)))
+        run, ask = caller.here(handler), approver and caller.here(approver)
+        return caller.wait(self._call(request, run, ask, attempts.blocking(caller)))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: Callable[..., Awaitable[Any]]) -> Any:
-        return await self._call(request, handler, self._host.approver)
+        return await self._call(request, handler, self._host.approver, attempts.awaiting)
 
     async def _call(
-        self, request: ToolCallRequest, handler: Callable[..., Awaitable[Any]], approver: Approver | None
+        self,
+        request: ToolCallRequest,
+        handler: Callable[..., Awaitable[Any]],
+        approver: Approver | None,
+        use: attempts.Use,
     ) -> Command[Any] | list[Any]:
         given, state = request.tool_call, request.state
         call = Call(given["id"] or "", given["name"], as_json(given["args"]))
@@ -191,22 +188,33 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
             return await handler(Seal(allowed, conversation, self._host.approver).request())
 
         saved, step = storing.load(state)
+        # All who resume one pause have this head, and each new question changes it.
+        attempt = attempts.Attempt(
+            request.runtime.config, digest(state.get("derail_turn"), step, saved.head), use
+        )
         with self._host.share(saved, step) as conversation:  # the calls of one reply count for each other
             if not conversation.is_open:
                 await conversation.take_up(history.of(state["messages"]), (), _specs(request.runtime.tools))
             await conversation.offer(_specs([request.tool]))
             self._pass_on_outside(state, conversation)
-            approved = conversation.cleared.pop(call.id, None)
-            if approved is None and _goes_on_from_interrupt(request):
-                approved = call.id in state.get("derail_approved", ())
-            elif approved is None:
-                await conversation.presume(call)
-            flight = await decide(conversation, call, bool(approved), approver)
+            conversation.attempts.add(attempt.id)
+            others = await attempt.begin(call)
+            await conversation.presume(others)
+            is_first = all(it.id != call.id for it in others.values())
+            approved = is_first and call.id in state.get("derail_approved", ())
+            flight = await decide(conversation, call, approved, approver)
+            if not flight.wanted:
+                await attempt.withdraw()
             tool = Tool(run, history.result, (GraphBubbleUp,), (GraphInterrupt,))
-            value = await carry_out(conversation, flight, tool)
+            try:
+                value = await carry_out(conversation, flight, tool)
+            except GraphInterrupt:
+                await attempt.withdraw()
+                raise
             self._pass_on_outside(state, conversation)
             await conversation.seal()
             update = storing.update(conversation.journal, step)
+        await attempt.drop_old_answer(asks=flight.question is not None)
         if isinstance(value, Withheld):
             id = None if value.question is None else _ASKED + secrets.token_hex(8)
             value = history.in_place_of(call, value, id)
@@ -233,12 +241,6 @@ def _decisions(asked: Mapping[str, Asked]) -> dict[str, Json]:
     if not isinstance(decisions, list) or len(decisions) != len(asked):
         decisions = [None] * len(asked)
     return {id: it if isinstance(it, dict) else {} for id, it in zip(asked, decisions, strict=True)}
-
-
-def _goes_on_from_interrupt(request: ToolCallRequest) -> bool:
-    """The tool has paused the run itself. LangGraph begins such a tool again."""
-    task = request.runtime.config.get("configurable", {}).get(CONFIG_KEY_SCRATCHPAD)
-    return task is not None and (bool(task.resume) or task.get_null_resume(False) is not None)
 
 
 def _specs(tools: Sequence[Any], without: Collection[str] = ()) -> tuple[ToolSpec, ...]:
