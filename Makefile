@@ -17,7 +17,7 @@ demo: $(VENV)/.local
 
 # Needs no key, no model and no torch.
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: $(VENV)/.extras
 	$(BIN)/ruff check .
