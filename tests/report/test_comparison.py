@@ -75,3 +75,13 @@ def test_rows_are_chosen_by_their_names_and_pooled_over_suites(tmp_path):
         for name, problem in wrong.items():
             with pytest.raises(InputError, match=problem):
                 compare(store, "one / x", name)
+
+
+def test_a_stack_needs_its_options_only_beside_a_namesake(derail):
+    run = ("run", "probes", "--limit", 2, "-m", "script:obedient", "--out", "o")
+    derail(*run, "-d", "none", "-d", "spotlight,mode=datamark+sandwich")
+    compared = derail("report", "o", "--compare", "none", "spotlight+sandwich", "--json").json
+    assert compared["b"]["defense"] == "spotlight,mode=datamark+sandwich"
+    assert "spotlight" in derail("show", "o", "-d", "spotlight+sandwich").out
+    derail(*run, "-d", "spotlight,mode=encode+sandwich")
+    assert "several rows" in derail("report", "o", "--compare", "none", "spotlight+sandwich", code=2).err

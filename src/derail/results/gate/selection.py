@@ -10,12 +10,10 @@ from derail.models.metering.metered import named_options
 from derail.results.gate.matching import paired, subject
 from derail.results.gate.result import one_line
 from derail.results.gate.runs import OpenFolder
-from derail.results.report.names import Names, distinguished
+from derail.results.report.names import Names, StackParts, bare, distinguished, stack_parts
 from derail.results.report.warnings import row_of
 from derail.results.store import RowSpec
 from derail.suites.benchmarks.agentdojo.runs import model_and_defense
-
-_Parts = list[tuple[str, dict[str, Any]]]
 
 
 def narrow(run: OpenFolder, old: OpenFolder | None, stacks: Sequence[str]) -> None:
@@ -52,17 +50,17 @@ def stack_of(run: OpenFolder, row: RowSpec) -> str:
 def shortest(run: OpenFolder, stack: str) -> str:
     """The bare name, where that means this stack alone."""
     stacks = {stack_of(run, row) for row in run.judged}
-    return _bare(stack) if sum(_bare(it) == _bare(stack) for it in stacks) == 1 else stack
+    return bare(stack) if sum(bare(it) == bare(stack) for it in stacks) == 1 else stack
 
 
 def _named(run: OpenFolder, wanted: str) -> list[RowSpec]:
     stacks = {row.identity: stack_of(run, row) for row in run.rows}
     shown = {it.spec.identity: it.defense for it in distinguished(list(map(run.shown, run.rows)))}
-    typed = _parts(wanted)
+    typed = stack_parts(wanted)
     ways: list[Callable[[str], bool]] = [
         lambda row: wanted.strip() in (stacks[row], shown[row]),
-        lambda row: _same(typed, _parts(stacks[row])),
-        lambda row: typed == _parts(_bare(stacks[row])),
+        lambda row: _same(typed, stack_parts(stacks[row])),
+        lambda row: typed == stack_parts(bare(stacks[row])),
     ]
     found = next(filter(None, ([row for row in run.judged if fits(row.identity)] for fits in ways)), [])
     if len({stacks[row.identity] for row in found}) == 1:
@@ -74,18 +72,7 @@ def _named(run: OpenFolder, wanted: str) -> list[RowSpec]:
     )
 
 
-def _parts(stack: str) -> _Parts:
-    try:
-        return [spec.parse(piece) for piece in spec.split(stack, "+")]
-    except InputError:  # a name as the report shows it need not parse
-        return [(stack, {})]
-
-
-def _bare(stack: str) -> str:
-    return "+".join(name for name, _ in _parts(stack))
-
-
-def _same(typed: _Parts, stored: _Parts) -> bool:
+def _same(typed: StackParts, stored: StackParts) -> bool:
     return len(typed) == len(stored) and all(
         name == other and ours.keys() == theirs.keys() and all(_fits(it, ours[it], theirs[it]) for it in ours)
         for (name, ours), (other, theirs) in zip(typed, stored, strict=True)

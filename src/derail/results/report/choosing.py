@@ -11,7 +11,7 @@ from derail.results.report.measures import (
     Row,
     Rows,
 )
-from derail.results.report.names import NAMES, attack_of, shown, title
+from derail.results.report.names import NAMES, attack_of, bare, shown, title
 from derail.results.store import RowSpec, Store
 from derail.trial.records import NO_ATTACK
 
@@ -21,7 +21,8 @@ _MOST_LISTED = 12
 def spellings(row: Row, name: str) -> tuple[set[str], set[str]]:
     """The shown one, and all that may stand for it. It counts first: an import stores no defense."""
     own = getattr(row, name)
-    return {own}, {own, own.partition(" (")[0], getattr(row.spec, name)}
+    plain = own.partition(" (")[0]
+    return {own}, {own, plain, bare(plain) if name == "defense" else plain, getattr(row.spec, name)}
 
 
 def pair(store: Store, rows: Rows, a: str, b: str) -> list[list[RowSpec]]:

@@ -6,12 +6,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
+from derail.core import spec
 from derail.core.data import digest
+from derail.core.errors import InputError
 from derail.results.report.measures import Row, Rows
 from derail.results.store import RowSpec
 from derail.suites.benchmarks.agentdojo.runs import model_and_defense
 
 Quote = Callable[[str], str]  # applied to whatever may hold a user's text
+StackParts = list[tuple[str, dict[str, Any]]]  # each defense's name and options
 
 NAMES = ("suite", "model", "defense", "attack")
 SCRIPT_NOTE = "script: rows come from built-in scripts that bound a result. No model was measured in them."
@@ -45,6 +48,18 @@ class Names(NamedTuple):
 
 def title(row: Row | RowSpec | Names, quote: Quote = str, names: Sequence[str] = NAMES) -> str:
     return " / ".join(quote(getattr(row, name)) for name in names)
+
+
+def stack_parts(stack: str) -> StackParts:
+    try:
+        return [spec.parse(piece) for piece in spec.split(stack, "+")]
+    except InputError:  # a name as the report shows it need not parse
+        return [(stack, {})]
+
+
+def bare(stack: str) -> str:
+    """Without its options."""
+    return "+".join(name for name, _ in stack_parts(stack))
 
 
 def _settings_of(row: Row, name: str) -> dict[str, Any]:
