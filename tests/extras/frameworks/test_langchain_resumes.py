@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import threading
+import uuid
 
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -231,3 +232,13 @@ async def test_the_notes_stay_out_of_the_history_and_go_with_the_thread():
     assert all("messages" in it.values for it in app.agent().get_state_history(app.config))
     app.saver.delete_thread("one")
     assert not (app.saver.storage or app.saver.writes)
+
+
+@both
+@pytest.mark.parametrize("thread", [7, uuid.UUID(int=7)])
+async def test_the_notes_are_stored_under_the_thread_s_id_as_text(kind, thread):
+    """PostgreSQL compares no other type with its column."""
+    app = kind("none")
+    app.config = {"configurable": {"thread_id": thread}}
+    await app.say(PROMPT, [B5])
+    assert list(app.saver.storage) == [str(thread)]

@@ -88,7 +88,9 @@ class Attempt:
             await self._use(self._saver, "put_writes", root, [(RESUME, None)], NULL_TASK_ID)
 
     def _place(self, namespace: str, checkpoint: str | None = _CHECKPOINT) -> RunnableConfig:
-        return {"configurable": self._config | {"checkpoint_ns": namespace, "checkpoint_id": checkpoint}}
+        thread = str(self._config["thread_id"])  # as LangGraph stores it, though a tool may get a number
+        place = {"thread_id": thread, "checkpoint_ns": namespace, "checkpoint_id": checkpoint}
+        return {"configurable": self._config | place}
 
     async def _write(self, id: str, kind: str, text: str) -> None:
         await self._use(self._saver, "put_writes", self._place(self._namespace), [(kind, text)], id)
