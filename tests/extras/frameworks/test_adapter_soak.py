@@ -27,6 +27,16 @@ class Killed(BaseException):
     pass
 
 
+class LangChainOnLoop(LangChain):
+    """Tools in threads would race for the counts and the fault, and outlast the run that a kill ends."""
+
+    def tool(self, it):
+        async def body(**arguments):
+            return self.execute(it["name"], arguments)
+
+        return super().tool(it).model_copy(update={"coroutine": body})
+
+
 class Chat:
     """One user, and an agent that makes the calls that were asked for, repeats them, and makes others."""
 
@@ -140,7 +150,7 @@ class Chat:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("kind", [Pydantic, OpenAI, LangChain])
+@pytest.mark.parametrize("kind", [Pydantic, OpenAI, LangChainOnLoop])
 async def test_no_call_runs_that_an_undisturbed_session_would_deny_and_each_effect_is_logged(
     kind, seed, tmp_path
 ):
