@@ -26,6 +26,18 @@ class TellsRequests(Defense):
         return await proceed(call)
 
 
+class TellsResults(Defense):
+    def __init__(self):
+        self.errors = []
+
+    async def call(self, session, call, proceed):
+        if call.name == "send_mail":
+            return session.deny(call, f"Errors: {self.errors}")
+        result = await proceed(call)
+        self.errors.append(result.is_error)
+        return result
+
+
 class Cuts(Defense):
     async def call(self, session, call, proceed):
         result = await proceed(call)

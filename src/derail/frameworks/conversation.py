@@ -251,13 +251,20 @@ class Conversation:
         return reaches
 
     @_on_guard_loop
-    async def presume(self, attempts: Mapping[str, Call]) -> None:
-        """Another process may have run these calls, so the defenses count each once."""
+    async def presume(self, attempts: Mapping[str, Call], ended: History) -> None:
+        """Another process may have run these calls, so the defenses count each once, with its result."""
+        results = {it.message.call_id: it for it in ended.items()}
         async with self._reading:
             for id, call in attempts.items():
-                if id not in self.attempts:
-                    self.attempts.add(id)
-                    await self._land_held()  # they were allowed without regard to it
+                if id in self.attempts:
+                    continue
+                self.attempts.add(id)
+                result, held = results.pop(call.id, None), self._held.get(call.id)
+                if result and held and held.call == call:  # it was counted when it paused here
+                    await self._land(self._held.pop(call.id), result.message)
+                    continue
+                await self._land_held()  # they were allowed without regard to it
+                if not (result and await self._witness.read_ahead(call, result)):
                     await self._session.adopt(call.tool, call.arguments, NO_RESULT)
 
     @_on_guard_loop
@@ -280,9 +287,9 @@ class Conversation:
         """Until the same call begins again, or the model is asked."""
         self._held[flight.call.id] = flight
 
-    async def _land(self, flight: Flight) -> None:
+    async def _land(self, flight: Flight, result: Message = NO_RESULT) -> None:
         while flight.wanted:
-            flight.give(NO_RESULT)
+            flight.give(result)
             await self._advance(flight)
 
     async def _land_held(self) -> None:

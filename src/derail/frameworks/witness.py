@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from derail.core.messages import Message, ToolCall
+from derail.frameworks.flight import Call
 from derail.frameworks.history import Item, mark, result_mark
 from derail.frameworks.journal import Journal
 from derail.frameworks.reading import told
@@ -61,6 +62,15 @@ class Witness:
             journal.see(item.marks())
         journal.note_flag("awaits_reply", False)
         return foreign
+
+    async def read_ahead(self, call: Call, result: Item) -> bool:
+        """A result that the history has yet to show. True, if the defenses have now counted its call."""
+        if self._journal.calls.get(call.id) in (None, "answered") or not _may_have_run(result):
+            return False
+        self._calls[call.id] = ToolCall.parse(call.id, call.tool, call.arguments)  # a review may edit them
+        await self._read_result(result, after_gap=True)
+        self._journal.see(result.marks())
+        return True
 
     async def _read_result(self, item: Item, after_gap: bool) -> None:
         result, journal = item.message, self._journal

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import threading
+import types
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from langchain.agents.middleware import HumanInTheLoopMiddleware
@@ -12,8 +14,20 @@ from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command, interrupt
 
 from derail import InputError
+from derail.frameworks.langchain import attempts
+from derail.guard.blocking import Caller
 from support.desk import PROMPT, Desk
-from support.frameworks import ASKS, READ, TAINTS, BlockingLangChain, LangChain, refund, with_manifest
+from support.frameworks import (
+    ASKS,
+    MAIL,
+    OWN,
+    READ,
+    TAINTS,
+    BlockingLangChain,
+    LangChain,
+    refund,
+    with_manifest,
+)
 
 both = pytest.mark.parametrize("kind", [LangChain, BlockingLangChain])
 YES = {"decisions": [{"type": "approve"}]}
@@ -144,7 +158,7 @@ async def test_two_workers_that_resume_one_pause_at_once_do_not_both_run_its_cal
 
     def load_together(config):
         found = load(config)
-        if not config["configurable"].get("checkpoint_ns"):
+        if not config["configurable"].get("checkpoint_id"):
             loaded.wait()
         return found
 
@@ -199,6 +213,31 @@ async def test_the_calls_of_one_reply_count_for_each_other_across_workers(kind, 
         app.start()
         await app.invoke(Command(resume={pause.id: yes.resume}))
     assert sorted(map(str, app.execute.ran)) == sorted({str(READ), str(B5), str(second)})
+
+
+@pytest.mark.parametrize("kind", [LangChain, BlockingLangChain, Nested])
+@pytest.mark.parametrize("place", ["outer", "inner"])
+@pytest.mark.parametrize("returns", [False, True], ids=["new worker", "first worker"])
+async def test_a_call_that_ended_in_another_worker_counts_once_with_its_result(kind, place, returns):
+    app = kind(OWN + "TellsResults")
+    yes, app.steps = reviewed(app, place, "per_call"), [[B5, refund("C7")], [MAIL]]
+    state, first = await app.invoke({"messages": [("user", PROMPT)]}), app.guard
+    for pause, guard in zip(state["__interrupt__"], [None, first if returns else None], strict=True):
+        app.start(guard)
+        await app.invoke(Command(resume={pause.id: yes.resume}))
+    assert (len(app.execute.ran), "Errors: [False, False]" in app.results[-1]) == (2, True)
+
+
+def test_a_slow_store_holds_up_no_other_thread():
+    """Each of two notes is stored only once the other is under way."""
+    together = threading.Barrier(2, timeout=10)
+    store = types.SimpleNamespace(put=together.wait)
+
+    def note(_):
+        return (caller := Caller()).wait(attempts.blocking(caller)(store, "put"))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(note, range(2))) == [0, 1]
 
 
 async def test_each_beginning_counts():

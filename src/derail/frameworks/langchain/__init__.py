@@ -199,7 +199,8 @@ class GuardMiddleware(hooks.AgentMiddleware[_State, Any, Any]):
             self._pass_on_outside(state, conversation)
             conversation.attempts.add(attempt.id)
             others = await attempt.begin(call)
-            await conversation.presume(others)
+            if not conversation.attempts.issuperset(others):
+                await conversation.presume(others, history.part(await attempt.results()))
             is_first = all(it.id != call.id for it in others.values())
             approved = is_first and call.id in state.get("derail_approved", ())
             flight = await decide(conversation, call, approved, approver)

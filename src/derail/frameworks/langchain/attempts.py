@@ -5,20 +5,24 @@ is written straight to the checkpointer before its call is decided, and the othe
 workers, at least one then sees the other, and no lock is needed between them.
 """
 
+import contextlib
 import json
 import threading
 import uuid
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._constants import (
     CONFIG_KEY_CHECKPOINTER,
     CONFIG_KEY_SCRATCHPAD,
+    NS_SEP,
     NULL_TASK_ID,
     RESUME,
 )
 from langgraph.checkpoint.base import empty_checkpoint
+from langgraph.checkpoint.memory import InMemorySaver
 
 from derail.core.errors import InputError
 from derail.frameworks.flight import Call
@@ -36,7 +40,7 @@ async def awaiting(saver: Any, method: str, *arguments: Any) -> Any:
 
 def blocking(caller: Caller) -> Use:
     def use(saver: Any, method: str, *arguments: Any) -> Any:
-        with _lock:
+        with _lock if isinstance(saver, InMemorySaver) else contextlib.nullcontext():
             return getattr(saver, method)(*arguments)
 
     return caller.here(use)
@@ -70,6 +74,16 @@ class Attempt:
             )
         withdrawn = {it for _, kind, it in notes if kind == "withdrawn"}
         return {id: it for id, it in begun.items() if id not in withdrawn}
+
+    async def results(self) -> list[ToolMessage]:
+        """Of the reply's calls that have ended. The state shows none of them until all have."""
+        graph = self._config["checkpoint_ns"].rpartition(NS_SEP)[0]
+        step = self._place(graph, self._config["checkpoint_map"][graph])
+        found = await self._use(self._saver, "get_tuple", step)
+        written = [it for _, key, it in (found and found.pending_writes) or () if key == "messages"]
+        return [
+            it for some in written if isinstance(some, list) for it in some if isinstance(it, ToolMessage)
+        ]
 
     async def withdraw(self) -> None:
         """The call was denied, or has paused and will begin again."""
