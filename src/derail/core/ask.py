@@ -34,6 +34,8 @@ async def ask_json(
         try:
             if reply.stop == "filtered":
                 raise UnusableReply("the provider's content filter refused the request")
+            if reply.stop == "length":  # the JSON in what is left may be a quotation or a draft
+                raise ValueError("it was cut off by max_tokens or the context")
             answer = shape.model_validate(read(reply.message.text))
             if check:
                 check(answer)

@@ -2,17 +2,15 @@
 
 import json
 import re
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from derail.core.ask import UnusableReply, ask_json
+from derail.core.ask import ask_json
 from derail.core.data import unique_keys
 from derail.core.errors import InputError
 from derail.core.files import read_text
-from derail.core.model import Reply, Request
 from derail.core.prompts import prompt
 from derail.core.thinking import without_thinking
 from derail.guard.defense import Session
@@ -45,15 +43,8 @@ class Constitution(Screen):
     async def objection(self, session: Session, text: str) -> str | None:
         instructions = prompt(__file__, "classify.txt", rules=self.rules)
         request = question(instructions, prompt(__file__, "data.txt", text=text), _SCHEMA)
-        answer = await ask_json(partial(_uncut, session), request, _Answer, read=_whole)
+        answer = await ask_json(session.ask, request, _Answer, read=_whole)
         return "found that it breaks a rule" if answer.verdict == "unsafe" else None
-
-
-async def _uncut(session: Session, request: Request) -> Reply:
-    """What a cut left of a reply may only look like a verdict."""
-    if (reply := await session.ask(request)).stop == "length":
-        raise UnusableReply("its model's reply was cut off. Raise that model's max_tokens or its context")
-    return reply
 
 
 def _rules(path: Path) -> str:
